@@ -1,0 +1,1 @@
+//! Netflix's VMAF video quality metric, on SIMD and CUDA.
