@@ -1,0 +1,152 @@
+//! Runs stages on the GPU, in batches of frames.
+//!
+//! The caller's thread only collects frames. A lane's thread launches a batch and waits for it,
+//! and transfer threads move pictures, so the driver's latency stays out of the caller's way.
+
+mod lane;
+mod supply;
+mod transfer;
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use super::history::History;
+use super::plan::{Stage, needs_of};
+use super::queue::{Queue, Ticket};
+use super::workers::{Promise, Workers};
+use crate::cuda::{ChromaMarks, MAX_BATCH};
+use crate::feature::frame::{Frame, Needs};
+use crate::memory::Pool;
+use crate::{DevicePicture, Error, Format, Gpu, Result};
+use lane::Lane;
+use supply::Supply;
+pub(super) use transfer::Transfers;
+
+/// Batches in flight. While one lane's small last kernels run, another's large ones fill the GPU.
+const LANES: usize = 3;
+/// Enough pixels in a batch to fill a large GPU at every scale but the last.
+const BATCH_PIXELS: usize = 1 << 24;
+
+fn batch_capacity(format: Format) -> usize {
+    (BATCH_PIXELS / (format.width() * format.height())).clamp(1, MAX_BATCH)
+}
+
+/// How many frames in flight keep the GPU busy: a batch for each lane, and one that is filling.
+fn depth(format: Format) -> usize {
+    (LANES + 1) * batch_capacity(format)
+}
+
+/// A frame that waits for its batch, with a ticket for each stage that measures it.
+struct Entry {
+    frame: Frame<Promise<DevicePicture>>,
+    tickets: Vec<Ticket>,
+}
+
+pub(super) struct GpuRunner {
+    pub gpu: Gpu,
+    /// If not, the GPU only holds pictures.
+    pub runs_kernels: bool,
+    /// What the stages on the GPU read, if there are any.
+    pub needs: Option<Needs>,
+    pub depth: usize,
+    capacity: usize,
+    filling: Vec<Entry>,
+    running: Arc<AtomicUsize>,
+    history: History<Promise<DevicePicture>>,
+    workers: Option<Workers>,
+    lanes: Pool<Lane>,
+    marks: Arc<ChromaMarks>,
+    transfers: Option<Transfers>,
+    supply: Option<Supply>,
+}
+
+impl GpuRunner {
+    pub fn new(gpu: Gpu, runs_kernels: bool) -> Result<Self> {
+        Ok(Self {
+            marks: Arc::new(ChromaMarks::new(&gpu)?),
+            gpu,
+            runs_kernels,
+            needs: None,
+            depth: 0,
+            capacity: 1,
+            filling: Vec::new(),
+            running: Arc::default(),
+            history: History::default(),
+            workers: None,
+            lanes: Pool::default(),
+            transfers: None,
+            supply: None,
+        })
+    }
+
+    /// Compiles the kernels and allocates the lanes. Nothing may be in flight.
+    pub fn prepare(&mut self, stages: &[Stage], format: Format) -> Result<()> {
+        if !stages.iter().any(Stage::on_gpu) {
+            return Ok(());
+        }
+        let needs = needs_of(stages.iter().filter(|stage| stage.on_gpu()));
+        (self.needs, self.capacity, self.depth) =
+            (Some(needs), batch_capacity(format), depth(format));
+        let lane = |_| Lane::new(&self.gpu, stages, needs, self.capacity, Arc::clone(&self.marks));
+        self.lanes = Pool::default();
+        *self.lanes.spares() = (0..LANES).map(lane).collect::<Result<_>>()?;
+        self.workers = Some(Workers::new(LANES, "gpu")?);
+        self.gpu.await_kernels();
+        Ok(())
+    }
+
+    pub fn transfers(&mut self, format: Format) -> Result<&mut Transfers> {
+        match &mut self.transfers {
+            Some(transfers) => Ok(transfers),
+            none => Ok(none.insert(Transfers::new(&self.gpu, format, Arc::clone(&self.marks))?)),
+        }
+    }
+
+    /// The pictures for the caller to fill.
+    pub fn supply(&mut self, format: Format) -> Result<&mut Supply> {
+        match &mut self.supply {
+            Some(supply) if supply.format() == format => {}
+            other => *other = Some(Supply::new(&self.gpu, format, Arc::clone(&self.marks))?),
+        }
+        Ok(self.supply.as_mut().expect("it was just made"))
+    }
+
+    pub fn start<'a>(
+        &mut self,
+        [reference, distorted]: [Promise<DevicePicture>; 2],
+        active: impl Iterator<Item = (usize, &'a Stage)>,
+        queue: &mut Queue,
+    ) {
+        let frame = self.history.advance(reference, distorted, self.needs.unwrap_or_default());
+        let tickets: Vec<_> = active.map(|(stage, _)| queue.expect(stage)).collect();
+        if !tickets.is_empty() {
+            self.filling.push(Entry { frame, tickets });
+        }
+        // An idle GPU gains nothing by waiting for a full batch, and a live caller would lose time.
+        if self.filling.len() == self.capacity || self.is_idle() {
+            self.launch(queue);
+        }
+    }
+
+    pub fn is_idle(&self) -> bool {
+        self.running.load(Ordering::Acquire) == 0
+    }
+
+    /// Hands the frames collected so far to a lane.
+    pub fn launch(&mut self, queue: &Queue) {
+        let Some(workers) = self.workers.as_ref().filter(|_| !self.filling.is_empty()) else {
+            return;
+        };
+        let (batch, lanes) = (std::mem::take(&mut self.filling), self.lanes.clone());
+        let (running, reporter) = (Arc::clone(&self.running), queue.reporter());
+        running.fetch_add(1, Ordering::Relaxed);
+        workers.spawn(move || {
+            reporter.report(move || {
+                let no_lane = || Err(Error::Internal("each thread has a lane".to_owned()));
+                let sums = lanes.lease(no_lane)?.run(batch);
+                running.fetch_sub(1, Ordering::Release);
+                sums
+            });
+        });
+    }
+}

@@ -1,0 +1,40 @@
+//! The feature extractors and their options.
+//!
+//! Each extractor has a type that holds its options, under libvmaf's names. It converts into a
+//! [`Feature`], which can also be made from text.
+//!
+//! ```
+//! use vmaf::{Feature, feature::Psnr};
+//!
+//! let typed = Feature::from(Psnr { enable_mse: true, ..Psnr::default() });
+//! assert_eq!(typed, Feature::named("psnr")?.with("enable_mse", "true")?);
+//! # Ok::<(), vmaf::Error>(())
+//! ```
+
+pub(crate) mod border;
+pub(crate) mod extractor;
+pub(crate) mod frame;
+pub(crate) mod job;
+mod options;
+mod overload;
+mod registry;
+mod request;
+pub(crate) mod sink;
+#[cfg(test)]
+mod testing;
+
+mod motion;
+
+mod null;
+
+mod psnr;
+
+pub use options::{OptionInfo, Value};
+pub use registry::{ExtractorInfo, Metric, extractors};
+pub use request::Feature;
+
+pub use motion::Motion;
+
+pub use null::Null;
+
+pub use psnr::Psnr;

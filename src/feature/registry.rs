@@ -1,0 +1,165 @@
+//! The list of extractors.
+
+use std::fmt;
+
+use super::extractor::Extractor;
+use super::job::{self, Pass};
+use super::options::Options;
+use super::{Feature, OptionInfo};
+use crate::{Format, Result};
+
+/// The entry of an extractor that has CUDA kernels.
+macro_rules! with_cuda {
+    ($extractor:ty) => {
+        ExtractorInfo {
+            has_cuda: true,
+            #[cfg(feature = "cuda")]
+            plan: job::plan_with_cuda::<$extractor>,
+            ..ExtractorInfo::of::<$extractor>()
+        }
+    };
+}
+
+static EXTRACTORS: &[ExtractorInfo] = &[
+    // VMAF v0.
+    with_cuda!(super::motion::MotionPass).also_named("motion_cuda"),
+    // VMAF v1.
+    // Classic metrics.
+    with_cuda!(super::psnr::PsnrPass),
+    // Floating-point forms.
+    // For timing the input alone.
+    ExtractorInfo::of::<super::null::NullPass>(),
+];
+
+/// Every extractor.
+///
+/// ```
+/// assert!(vmaf::feature::extractors().iter().any(|extractor| extractor.name() == "psnr"));
+/// ```
+pub fn extractors() -> &'static [ExtractorInfo] {
+    EXTRACTORS
+}
+
+/// The description of an extractor.
+///
+/// ```
+/// let motion = vmaf::Feature::named("motion")?.extractor();
+/// assert_eq!(motion.minimum_size(), "3x3");
+/// # Ok::<(), vmaf::Error>(())
+/// ```
+pub struct ExtractorInfo {
+    name: &'static str,
+    alias: Option<&'static str>,
+    help: &'static [&'static str],
+    options: &'static [OptionInfo],
+    metrics: &'static [Metric],
+    minimum_size: &'static str,
+    has_cuda: bool,
+    pub(crate) plan: fn(&[&Feature], Format) -> Result<Vec<Pass>>,
+}
+
+impl ExtractorInfo {
+    const fn of<E: Extractor>() -> Self {
+        Self {
+            name: E::Options::EXTRACTOR,
+            alias: None,
+            help: E::Options::HELP,
+            options: E::Options::INFO,
+            metrics: E::METRICS,
+            minimum_size: E::MINIMUM,
+            has_cuda: false,
+            plan: job::plan::<E>,
+        }
+    }
+
+    const fn also_named(self, alias: &'static str) -> Self {
+        Self { alias: Some(alias), ..self }
+    }
+
+    /// The name that selects it.
+    pub fn name(&self) -> &'static str {
+        self.name
+    }
+
+    /// A second name that libvmaf has for it. Both select the same code.
+    pub fn alias(&self) -> Option<&'static str> {
+        self.alias
+    }
+
+    /// What it measures, in one line.
+    pub fn summary(&self) -> &'static str {
+        self.help[0].trim()
+    }
+
+    /// Its options.
+    pub fn options(&self) -> &'static [OptionInfo] {
+        self.options
+    }
+
+    /// Every metric that it can write.
+    pub fn metrics(&self) -> &'static [Metric] {
+        self.metrics
+    }
+
+    /// The smallest picture that it scores with the default options, in words.
+    pub fn minimum_size(&self) -> &'static str {
+        self.minimum_size
+    }
+
+    /// Whether it has CUDA kernels. If not, it runs on the CPU beside the GPU.
+    pub fn has_cuda(&self) -> bool {
+        self.has_cuda
+    }
+}
+
+impl PartialEq for ExtractorInfo {
+    fn eq(&self, other: &Self) -> bool {
+        self.name == other.name
+    }
+}
+
+impl fmt::Debug for ExtractorInfo {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(self.name)
+    }
+}
+
+/// A value that an extractor writes for each frame.
+///
+/// ```
+/// let motion2 = vmaf::Feature::named("motion")?.extractor().metrics()[2];
+/// assert_eq!(motion2.name(), "VMAF_integer_feature_motion2_score");
+/// assert_eq!(motion2.label(), "integer_motion2");
+/// # Ok::<(), vmaf::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Metric {
+    name: &'static str,
+    label: &'static str,
+    pub(crate) late: bool,
+}
+
+impl Metric {
+    pub(crate) const fn new(name: &'static str) -> Self {
+        Self { name, label: name, late: false }
+    }
+
+    pub(crate) const fn labelled(self, label: &'static str) -> Self {
+        Self { label, ..self }
+    }
+
+    /// libvmaf computes it after the last frame, so logs put it after the other features.
+    pub(crate) const fn late(self) -> Self {
+        Self { late: true, ..self }
+    }
+
+    /// Its name in models and in libvmaf's interface.
+    pub fn name(self) -> &'static str {
+        self.name
+    }
+
+    /// Its name in logs.
+    pub fn label(self) -> &'static str {
+        self.label
+    }
+}

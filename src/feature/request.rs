@@ -1,0 +1,108 @@
+//! A request for an extractor with certain options.
+
+use super::options::Effect;
+use super::{ExtractorInfo, OptionInfo, Value, extractors};
+use crate::{Error, Result};
+
+/// An extractor with its options.
+///
+/// ```
+/// use vmaf::Feature;
+///
+/// let motion = Feature::named("motion")?.with("motion_max_val", "18")?;
+/// assert!(motion.with("motion_max_val", "-1").is_err());
+/// # Ok::<(), vmaf::Error>(())
+/// ```
+#[derive(Clone, Debug, PartialEq)]
+pub struct Feature {
+    extractor: &'static ExtractorInfo,
+    /// One for each of the extractor's options.
+    values: Vec<Value>,
+}
+
+impl Feature {
+    /// The extractor of this name, with its default options.
+    pub fn named(name: &str) -> Result<Self> {
+        let found = extractors().iter().find(|e| e.name() == name || e.alias() == Some(name));
+        found.map(Self::with_defaults).ok_or_else(|| Error::UnknownExtractor(name.to_owned()))
+    }
+
+    pub(super) fn with_defaults(extractor: &'static ExtractorInfo) -> Self {
+        Self { extractor, values: extractor.options().iter().map(OptionInfo::default).collect() }
+    }
+
+    /// From a typed struct. [`Self::checked`] has yet to see the values.
+    pub(super) fn from_values(name: &str, values: Vec<Value>) -> Self {
+        Self { values, ..Self::named(name).expect("each options struct is in the registry") }
+    }
+
+    /// Sets an option from its text.
+    pub fn set(&mut self, key: &str, value: &str) -> Result<()> {
+        let options = self.extractor.options();
+        let index = options.iter().position(|option| option.name == key).ok_or_else(|| {
+            Error::UnknownOption { extractor: self.extractor.name(), option: key.to_owned() }
+        })?;
+        let option = &options[index];
+        self.values[index] = option.parse(value).ok_or_else(|| self.invalid(option, value))?;
+        Ok(())
+    }
+
+    /// As [`Self::set`], for chaining.
+    pub fn with(mut self, key: &str, value: &str) -> Result<Self> {
+        self.set(key, value).map(|()| self)
+    }
+
+    /// The extractor's description.
+    pub fn extractor(&self) -> &'static ExtractorInfo {
+        self.extractor
+    }
+
+    pub(super) fn values(&self) -> &[Value] {
+        &self.values
+    }
+
+    fn options(&self) -> impl Iterator<Item = (&'static OptionInfo, &Value)> {
+        self.extractor.options().iter().zip(&self.values)
+    }
+
+    fn invalid(&self, option: &OptionInfo, found: impl ToString) -> Error {
+        Error::InvalidOption {
+            extractor: self.extractor.name(),
+            option: option.name,
+            expected: option.accepts(),
+            found: found.to_string(),
+        }
+    }
+
+    /// The request with its values checked and rounded, as those from text already are.
+    pub(crate) fn checked(&self) -> Result<Self> {
+        let values = self.options().map(|(option, value)| {
+            option.admit(value.clone()).ok_or_else(|| self.invalid(option, value))
+        });
+        Ok(Self { extractor: self.extractor, values: values.collect::<Result<_>>()? })
+    }
+
+    /// What libvmaf adds to the name of each metric.
+    pub(crate) fn suffix(&self) -> String {
+        let mut marked: Vec<_> = self.options().filter(|(o, v)| **v != o.default()).collect();
+        marked.sort_by_key(|(option, _)| option.name);
+        let part = |(option, value): (&OptionInfo, &Value)| match value {
+            Value::Flag(_) => option.suffix().map(|word| format!("_{word}")),
+            _ => option.suffix().map(|word| format!("_{word}_{value}")),
+        };
+        marked.into_iter().filter_map(part).collect()
+    }
+
+    /// The suffix of a request that follows `earlier` ones. Where libvmaf would give one name to
+    /// different scores, the later request spells out the options in which it differs.
+    pub(crate) fn suffix_after(&self, earlier: &[Self]) -> String {
+        let mut suffix = self.suffix();
+        let rival = earlier.iter().find(|f| f.extractor == self.extractor && f.suffix() == suffix);
+        for ((option, ours), theirs) in self.options().zip(rival.map_or(&[][..], Self::values)) {
+            if option.effect == Effect::Unmarked && ours != theirs {
+                suffix += &format!("_{}_{ours}", option.name);
+            }
+        }
+        suffix
+    }
+}

@@ -1,0 +1,63 @@
+//! Where an extractor writes its scores.
+
+use std::ops::RangeInclusive;
+
+use super::Metric;
+use crate::score::{Aggregate, ColumnId, Rank, Scores};
+
+/// The names and columns of one request's metrics.
+pub(crate) struct Outlet {
+    suffix: String,
+    columns: Vec<(Metric, ColumnId)>,
+}
+
+impl Outlet {
+    pub fn new(suffix: String) -> Self {
+        Self { suffix, columns: Vec::new() }
+    }
+
+    /// The name under which `metric` is stored, and its name in logs.
+    pub fn names(metric: Metric, suffix: &str) -> (String, String) {
+        let label = format!("{}{suffix}", metric.label());
+        (if suffix.is_empty() { metric.name().to_owned() } else { label.clone() }, label)
+    }
+
+    fn column(&mut self, metric: Metric, scores: &mut Scores) -> ColumnId {
+        if let Some(&(_, column)) = self.columns.iter().find(|(known, _)| *known == metric) {
+            return column;
+        }
+        let (name, label) = Self::names(metric, &self.suffix);
+        let column = scores.column(name, label, if metric.late { Rank::Late } else { Rank::Early });
+        self.columns.push((metric, column));
+        column
+    }
+}
+
+/// Takes the scores of one pass. `request` counts among the options given to `Extractor::new`.
+pub(crate) struct Sink<'a> {
+    pub outlets: &'a mut [Outlet],
+    pub scores: &'a mut Scores,
+    /// Scores of other frames are dropped.
+    pub frames: &'a RangeInclusive<u32>,
+}
+
+impl Sink<'_> {
+    /// Logs list a request's metrics in the order in which they are first put.
+    pub fn put(&mut self, request: usize, frame: u32, metric: Metric, value: f64) {
+        let column = self.outlets[request].column(metric, self.scores);
+        if self.frames.contains(&frame) {
+            self.scores.put(column, frame, value);
+        }
+    }
+
+    /// Records a score of the whole video.
+    pub fn aggregate(&mut self, request: usize, mut aggregate: Aggregate) {
+        aggregate.name += &self.outlets[request].suffix;
+        self.scores.put_aggregate(aggregate);
+    }
+
+    /// Tells the user of something once, however many frames it holds for.
+    pub fn warn(&mut self, message: &str) {
+        self.scores.warn(message);
+    }
+}

@@ -1,0 +1,166 @@
+//! Compares an extractor's back ends with its scalar definition, sum for sum.
+
+#[path = "../../tests/support/mod.rs"]
+pub(super) mod support;
+
+use super::extractor::Extractor;
+use super::frame::{Band, Frame};
+use super::job::{Job, Typed, merged};
+use crate::{Format, Isa, Layout, Picture};
+use support::clip::{Clip, Content, hash};
+
+pub(super) struct Check<E: Extractor> {
+    minimum: (usize, usize),
+    /// The requests of a pass. Sizes take turns with these.
+    passes: Vec<Vec<E::Options>>,
+    layouts: &'static [Layout],
+    /// Sizes of special interest, each tried with every pass.
+    sizes: Vec<(usize, usize)>,
+}
+
+impl<E: Extractor> Check<E> {
+    /// Checks the default options from the smallest size on.
+    pub fn new(width: usize, height: usize) -> Self {
+        Self {
+            minimum: (width, height),
+            passes: vec![vec![E::Options::default()]],
+            layouts: &[Layout::Yuv420, Layout::Yuv444, Layout::Yuv422, Layout::Yuv400],
+            sizes: Vec::new(),
+        }
+    }
+
+    /// Also checks a pass that serves these requests.
+    pub fn or_options(mut self, requests: impl Into<Vec<E::Options>>) -> Self {
+        self.passes.push(requests.into());
+        self
+    }
+
+    pub fn layouts(self, layouts: &'static [Layout]) -> Self {
+        Self { layouts, ..self }
+    }
+
+    pub fn and_sizes(mut self, sizes: impl IntoIterator<Item = (usize, usize)>) -> Self {
+        self.sizes.extend(sizes);
+        self
+    }
+
+    /// Every `step`th width from the minimum to 200 or for 64 more, then a few large sizes.
+    fn cases(&self, step: usize) -> Vec<Case<E>> {
+        let (width, height) = self.minimum;
+        let narrow = (width..=(width + 64).max(200)).step_by(step);
+        let narrow = narrow.map(|w| (w, height + (w - width) * 7 % 41));
+        let large = (0..6).map(|i| {
+            (width + 200 + hash([i, 0]) as usize % 1100, height + hash([i, 1]) as usize % 200)
+        });
+        let in_turn = narrow.chain(large).zip(self.passes.iter().cycle());
+        let special =
+            self.sizes.iter().flat_map(|&size| self.passes.iter().map(move |p| (size, p)));
+        let case = |(i, ((width, height), pass)): (usize, ((usize, usize), &Vec<E::Options>))| {
+            let pick = |what: usize, count: usize| hash([i, what, 7]) as usize % count;
+            let depth = [8, 8, 8, 10, 10, 10, 9, 12, 14, 15, 16, 16][pick(0, 12)];
+            let content = Content::ALL[pick(1, Content::ALL.len())];
+            let layout = self.layouts[pick(2, self.layouts.len())];
+            Case::new(Clip::new(content, width, height, depth, layout), pass.clone())
+        };
+        in_turn.chain(special).enumerate().map(case).collect()
+    }
+
+    /// Each instruction set, whole and in bands, with scratch that earlier frames have used.
+    pub fn vector(&self) {
+        for case in self.cases(1) {
+            let frames = case.frames(1);
+            let expected = case.measure(Isa::Scalar, &frames[0], 1);
+            for isa in Isa::available().filter(|&isa| isa != Isa::Scalar) {
+                let splits = Typed::<E>::new(case.requests.clone(), tall(case.clip.format))
+                    .is_ok_and(|job| job.bands(isa) > 1);
+                for bands in [1, if splits { 2 + case.clip.format.width() % 4 } else { 1 }] {
+                    let found = case.measure(isa, &frames[0], bands);
+                    assert_eq!(found, expected, "{isa}, {bands} bands, {case}");
+                }
+            }
+        }
+    }
+}
+
+/// A format that any extractor which works in bands splits.
+fn tall(format: Format) -> Format {
+    Format::new(format.width(), 2160, format.depth(), format.layout()).unwrap()
+}
+
+struct Case<E: Extractor> {
+    clip: Clip,
+    requests: Vec<E::Options>,
+    job: Typed<E>,
+}
+
+impl<E: Extractor> Case<E> {
+    fn new(clip: Clip, requests: Vec<E::Options>) -> Self {
+        Self { job: Typed::new(requests.clone(), clip.format).unwrap(), clip, requests }
+    }
+
+    /// Frames with a full history, the latest first.
+    fn frames(&self, count: usize) -> Vec<Frame<Picture>> {
+        let needs = self.job.needs();
+        let depth = needs.earlier_reference.max(needs.earlier_distorted);
+        let pairs: Vec<_> =
+            (0..count + depth).map(|n| self.clip.frame(count + depth - n)).collect();
+        let frame = |pairs: &[[Picture; 2]]| {
+            let earlier = |side: usize| [1, 2].map(|n| pairs.get(n).map(|pair| pair[side].clone()));
+            let [reference, distorted] = pairs[0].clone();
+            Frame {
+                reference,
+                distorted,
+                earlier_reference: earlier(0),
+                earlier_distorted: earlier(1),
+            }
+        };
+        pairs.windows(depth + 1).map(frame).collect()
+    }
+
+    fn measure(&self, isa: Isa, frame: &Frame<Picture>, bands: usize) -> E::Sums {
+        let frame = frame.try_map(|picture| Ok::<_, ()>(picture.view())).unwrap();
+        merged::<E>(Band::all(bands).map(|b| self.job.measure(isa, &frame, b).unwrap()).collect())
+    }
+}
+
+impl<E: Extractor> std::fmt::Display for Case<E> {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(f, "{:?} at {}, {:?}", self.clip.content, self.clip.format, self.requests)
+    }
+}
+
+#[cfg(feature = "cuda")]
+impl<E: super::extractor::CudaExtractor> Check<E> {
+    /// A batch of two frames, then the second alone in the lane that has been used.
+    pub fn cuda(&self) {
+        use crate::cuda::{Batch, DeviceBuffer, DevicePool, PinnedBuffer, Stream};
+        use crate::picture::Channels;
+
+        let Some(gpu) = support::gpu::gpu_or_skip() else { return };
+        let (_current, stream) = (gpu.enter().unwrap(), Stream::new(&gpu).unwrap());
+        let stream = std::cell::RefCell::new(stream);
+        for case in self.cases(7).iter().filter(|case| case.job.extractor.runs_on_gpu()) {
+            let (extractor, pool) = (&case.job.extractor, DevicePool::new(&gpu, case.clip.format));
+            let upload = |picture: &Picture| {
+                let copy = pool.get()?;
+                stream.borrow_mut().upload(picture.view(), &copy, Channels::ALL).map(|()| copy)
+            };
+            let frames = case.frames(2);
+            let expected: Vec<_> = frames.iter().map(|f| case.measure(Isa::Scalar, f, 1)).collect();
+            let on_device: Vec<_> = frames.iter().map(|f| f.try_map(upload).unwrap()).collect();
+            let (lane, bytes) = (extractor.lane(&gpu, 2).unwrap(), extractor.result_bytes());
+            let buffer = DeviceBuffer::for_batch(&gpu, 2, bytes).unwrap();
+            let (results, stride) = (buffer.slots(), buffer.slots().stride as usize);
+            let mut on_host = PinnedBuffer::zeroed(&gpu, 2 * stride).unwrap();
+            for first in [0, 1] {
+                let frames = &on_device[first..].iter().collect::<Vec<_>>();
+                let launch =
+                    |stream: &_| extractor.launch(&lane, &Batch { stream, frames, results });
+                stream.borrow_mut().collect(&buffer, &mut on_host, launch).unwrap();
+                for (result, expected) in on_host.chunks(stride).zip(&expected[first..]) {
+                    assert_eq!(&extractor.read(&result[..bytes]).unwrap(), expected, "{case}");
+                }
+            }
+        }
+    }
+}

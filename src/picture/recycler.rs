@@ -1,0 +1,68 @@
+//! A bounded, process-wide stock of zeroed buffers.
+//!
+//! `vmaf_picture_alloc` has no context to pool in, and fresh pages cost several times what it
+//! costs to fill them. A buffer is zeroed by the thread that drops it, which is a worker whenever
+//! there are workers, so the caller's thread only copies its frames.
+
+use std::ops::{Deref, DerefMut};
+use std::sync::Mutex;
+
+use crate::Result;
+use crate::memory::{Buffer, lock};
+
+const MOST_BUFFERS: usize = 64;
+const MOST_BYTES: usize = 512 << 20;
+/// What stays when a scorer closes: enough for programs that open one for each frame.
+const RESTING_BYTES: usize = 64 << 20;
+
+/// Oldest first.
+static STOCK: Mutex<Vec<Buffer<u8>>> = Mutex::new(Vec::new());
+
+/// Frees most of the stock.
+pub(crate) fn rest() {
+    trim(RESTING_BYTES);
+}
+
+fn trim(most_bytes: usize) {
+    let mut stock = lock(&STOCK);
+    let mut bytes = 0;
+    let kept = stock.iter().rev().take(MOST_BUFFERS).take_while(|buffer| {
+        bytes += buffer.len();
+        bytes <= most_bytes
+    });
+    let surplus = stock.len() - kept.count();
+    stock.drain(..surplus);
+}
+
+pub(super) struct Recycled(Buffer<u8>);
+
+impl Recycled {
+    pub fn zeroed(len: usize) -> Result<Self> {
+        let mut stock = lock(&STOCK);
+        let spare = stock.iter().rposition(|buffer| buffer.len() == len).map(|at| stock.remove(at));
+        drop(stock);
+        spare.map_or_else(|| Buffer::zeroed(len), Ok).map(Self)
+    }
+}
+
+impl Deref for Recycled {
+    type Target = [u8];
+
+    fn deref(&self) -> &[u8] {
+        &self.0
+    }
+}
+
+impl DerefMut for Recycled {
+    fn deref_mut(&mut self) -> &mut [u8] {
+        &mut self.0
+    }
+}
+
+impl Drop for Recycled {
+    fn drop(&mut self) {
+        self.fill(0);
+        lock(&STOCK).push(std::mem::take(&mut self.0));
+        trim(MOST_BYTES);
+    }
+}

@@ -1,0 +1,78 @@
+//! Conversions between 32-bit integers and doubles.
+
+use super::Simd;
+
+pub(crate) trait Convert: Simd {
+    /// The lower and the upper lanes, exactly.
+    fn to_f64s(self, values: Self::i32s) -> (Self::f64s, Self::f64s);
+
+    /// Rounds towards zero. The values must fit, as x86 and Arm differ where they do not.
+    fn truncate_f64s(self, lower: Self::f64s, upper: Self::f64s) -> Self::i32s;
+}
+
+#[cfg(target_arch = "x86_64")]
+mod x86 {
+    use std::arch::x86_64::*;
+
+    use fearless_simd::{Avx2, Avx512, i32x4, i32x8, prelude::*};
+
+    use super::Convert;
+
+    impl Convert for Avx2 {
+        #[inline(always)]
+        fn to_f64s(self, values: Self::i32s) -> (Self::f64s, Self::f64s) {
+            let (lower, upper) = values.split();
+            // SAFETY: the token proves AVX2.
+            let (lower, upper) =
+                unsafe { (_mm256_cvtepi32_pd(lower.into()), _mm256_cvtepi32_pd(upper.into())) };
+            (lower.simd_into(self), upper.simd_into(self))
+        }
+
+        #[inline(always)]
+        fn truncate_f64s(self, lower: Self::f64s, upper: Self::f64s) -> Self::i32s {
+            // SAFETY: the token proves AVX2.
+            let (lower, upper) =
+                unsafe { (_mm256_cvttpd_epi32(lower.into()), _mm256_cvttpd_epi32(upper.into())) };
+            i32x4::simd_from(self, lower).combine(upper)
+        }
+    }
+
+    impl Convert for Avx512 {
+        #[inline(always)]
+        fn to_f64s(self, values: Self::i32s) -> (Self::f64s, Self::f64s) {
+            let (lower, upper) = values.split();
+            // SAFETY: the token proves AVX-512.
+            let (lower, upper) =
+                unsafe { (_mm512_cvtepi32_pd(lower.into()), _mm512_cvtepi32_pd(upper.into())) };
+            (lower.simd_into(self), upper.simd_into(self))
+        }
+
+        #[inline(always)]
+        fn truncate_f64s(self, lower: Self::f64s, upper: Self::f64s) -> Self::i32s {
+            // SAFETY: the token proves AVX-512.
+            let (lower, upper) =
+                unsafe { (_mm512_cvttpd_epi32(lower.into()), _mm512_cvttpd_epi32(upper.into())) };
+            i32x8::simd_from(self, lower).combine(upper)
+        }
+    }
+}
+
+#[cfg(target_arch = "aarch64")]
+mod arm {
+    use fearless_simd::{Neon, i64x2, prelude::*};
+
+    use super::Convert;
+
+    impl Convert for Neon {
+        #[inline(always)]
+        fn to_f64s(self, values: Self::i32s) -> (Self::f64s, Self::f64s) {
+            let (lower, upper) = values.widen();
+            (lower.to_float(), upper.to_float())
+        }
+
+        #[inline(always)]
+        fn truncate_f64s(self, lower: Self::f64s, upper: Self::f64s) -> Self::i32s {
+            i64x2::truncate_from(lower).narrow(i64x2::truncate_from(upper))
+        }
+    }
+}

@@ -1,0 +1,94 @@
+//! The choice of instruction set.
+
+use std::fmt;
+
+use fearless_simd::Level;
+
+use super::Vector;
+
+/// The instructions that score on the CPU. Each gives the same scores.
+///
+/// ```
+/// use vmaf::Isa;
+///
+/// assert!(Isa::best().is_available());
+/// assert_eq!(Isa::from_cpumask(u64::MAX), Isa::Scalar);
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Isa {
+    /// The plain definitions of the metrics.
+    Scalar,
+    /// x86-64 with AVX2 and FMA.
+    Avx2,
+    /// x86-64 with the AVX-512 of Ice Lake and Zen 4.
+    Avx512,
+    /// 64-bit Arm.
+    Neon,
+}
+
+/// Work that is generic over the instruction set, as a closure cannot be.
+pub(crate) trait VectorTask {
+    type Output;
+
+    fn run<S: Vector>(self, simd: S) -> Self::Output;
+}
+
+impl Isa {
+    /// Those that this processor supports, fastest first.
+    pub fn available() -> impl Iterator<Item = Self> {
+        [Self::Avx512, Self::Avx2, Self::Neon, Self::Scalar]
+            .into_iter()
+            .filter(|i| i.is_available())
+    }
+
+    /// The fastest that this processor supports.
+    pub fn best() -> Self {
+        Self::from_cpumask(0)
+    }
+
+    /// The fastest that libvmaf's `cpumask` leaves: 8 forbids AVX2, 16 or 32 AVX-512, and 1 NEON.
+    pub fn from_cpumask(mask: u64) -> Self {
+        let bits = |isa: &Self| match isa {
+            Self::Scalar => 0,
+            Self::Neon => 1,
+            Self::Avx2 => 8,
+            Self::Avx512 => 16 | 32,
+        };
+        Self::available().find(|isa| bits(isa) & mask == 0).unwrap_or(Self::Scalar)
+    }
+
+    /// Whether this processor supports it.
+    pub fn is_available(self) -> bool {
+        struct Nothing;
+        impl VectorTask for Nothing {
+            type Output = ();
+            fn run<S: Vector>(self, _: S) {}
+        }
+        self == Self::Scalar || self.dispatch(Nothing).is_some()
+    }
+
+    /// Runs `task`, unless this is [`Isa::Scalar`] or is not available.
+    pub(crate) fn dispatch<T: VectorTask>(self, task: T) -> Option<T::Output> {
+        match (self, Level::new()) {
+            #[cfg(target_arch = "x86_64")]
+            (Self::Avx2, level) => level.as_avx2().map(|simd| task.run(simd)),
+            #[cfg(target_arch = "x86_64")]
+            (Self::Avx512, level) => level.as_avx512().map(|simd| task.run(simd)),
+            #[cfg(target_arch = "aarch64")]
+            (Self::Neon, level) => level.as_neon().map(|simd| task.run(simd)),
+            _ => None,
+        }
+    }
+}
+
+impl fmt::Display for Isa {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(match self {
+            Self::Scalar => "scalar",
+            Self::Avx2 => "AVX2",
+            Self::Avx512 => "AVX-512",
+            Self::Neon => "NEON",
+        })
+    }
+}

@@ -1,0 +1,122 @@
+//! Loads and stores.
+
+use super::{Simd, SimdBase, Vector};
+use crate::picture::{Plane, Sample};
+
+/// The vector at `values[at..]`.
+#[inline(always)]
+pub(crate) fn load<S: Simd, V: SimdBase<S>>(simd: S, values: &[V::Element], at: usize) -> V {
+    V::from_slice(simd, &values[at..at + V::LEN])
+}
+
+/// Writes a vector at `values[at..]`.
+#[inline(always)]
+pub(crate) fn store<S: Simd, V: SimdBase<S>>(vector: V, values: &mut [V::Element], at: usize) {
+    vector.store_slice(&mut values[at..at + V::LEN]);
+}
+
+impl<T: Sample> Plane<'_, T> {
+    /// The samples of `row` from `x` on, limited to the plane's peak. Lanes past its end are zero.
+    #[inline(always)]
+    pub(crate) fn load<S: Vector>(&self, simd: S, row: &[T], x: usize) -> S::u16s {
+        match row.get(x..x + S::u16s::LEN) {
+            Some(samples) => self.widen(simd, samples),
+            None => self.widen(simd, &padded(&row[x..])[..S::u16s::LEN]),
+        }
+    }
+
+    /// Exactly one vector of samples, limited to the plane's peak.
+    #[inline(always)]
+    pub(crate) fn widen<S: Vector>(&self, simd: S, samples: &[T]) -> S::u16s {
+        if size_of::<T>() == 1 {
+            simd.load_bytes(bytemuck::cast_slice(samples))
+        } else {
+            S::u16s::from_slice(simd, bytemuck::cast_slice(samples)).min(self.peak)
+        }
+    }
+}
+
+/// The end of a row, followed by zeros up to the widest vector.
+#[cold]
+fn padded<T: Sample>(tail: &[T]) -> [T; 32] {
+    let mut samples = [T::zeroed(); 32];
+    samples[..tail.len()].copy_from_slice(tail);
+    samples
+}
+
+pub(crate) trait Fetch: Simd {
+    /// One byte for each 16-bit lane.
+    fn load_bytes(self, bytes: &[u8]) -> Self::u16s;
+
+    /// `table[index]` in each lane. An index past the end gives the last entry.
+    fn gather(self, table: &[i32], index: Self::u32s) -> Self::i32s;
+}
+
+/// The largest index that is both in `table` and positive as the `i32` that a gather takes.
+#[inline(always)]
+fn last_index(table: &[i32]) -> u32 {
+    assert!(!table.is_empty());
+    (table.len() - 1).min(i32::MAX as usize) as u32
+}
+
+#[cfg(target_arch = "x86_64")]
+mod x86 {
+    use std::arch::x86_64::*;
+
+    use fearless_simd::{Avx2, Avx512, prelude::*, u8x16, u8x32};
+
+    use super::{Fetch, last_index};
+
+    impl Fetch for Avx2 {
+        #[inline(always)]
+        fn load_bytes(self, bytes: &[u8]) -> Self::u16s {
+            // SAFETY: the token proves AVX2.
+            unsafe { _mm256_cvtepu8_epi16(u8x16::from_slice(self, bytes).into()) }.simd_into(self)
+        }
+
+        #[inline(always)]
+        fn gather(self, table: &[i32], index: Self::u32s) -> Self::i32s {
+            let index = index.min(last_index(table)).into();
+            // SAFETY: the token proves AVX2, and each index is within the table.
+            unsafe { _mm256_i32gather_epi32::<4>(table.as_ptr(), index) }.simd_into(self)
+        }
+    }
+
+    impl Fetch for Avx512 {
+        #[inline(always)]
+        fn load_bytes(self, bytes: &[u8]) -> Self::u16s {
+            // SAFETY: the token proves AVX-512.
+            unsafe { _mm512_cvtepu8_epi16(u8x32::from_slice(self, bytes).into()) }.simd_into(self)
+        }
+
+        #[inline(always)]
+        fn gather(self, table: &[i32], index: Self::u32s) -> Self::i32s {
+            let index = index.min(last_index(table)).into();
+            // SAFETY: the token proves AVX-512, and each index is within the table.
+            unsafe { _mm512_i32gather_epi32::<4>(index, table.as_ptr()) }.simd_into(self)
+        }
+    }
+}
+
+#[cfg(target_arch = "aarch64")]
+mod arm {
+    use std::arch::aarch64::*;
+
+    use fearless_simd::{Neon, i32x4, prelude::*};
+
+    use super::{Fetch, last_index};
+
+    impl Fetch for Neon {
+        #[inline(always)]
+        fn load_bytes(self, bytes: &[u8]) -> Self::u16s {
+            // SAFETY: the token proves NEON, and the slice holds the eight bytes that are read.
+            unsafe { vmovl_u8(vld1_u8(bytes[..8].as_ptr())) }.simd_into(self)
+        }
+
+        #[inline(always)]
+        fn gather(self, table: &[i32], index: Self::u32s) -> Self::i32s {
+            let index = index.min(last_index(table));
+            i32x4::from_fn(self, |lane| table[index[lane] as usize])
+        }
+    }
+}

@@ -1,0 +1,30 @@
+//! Instruction sets, and the vector operations that `fearless_simd` lacks.
+//!
+//! A kernel is one function, generic over [`Vector`]. Each file here adds a family of operations,
+//! with its x86 and Arm forms side by side.
+
+#![allow(unsafe_code)]
+
+mod convert;
+mod isa;
+mod memory;
+mod multiply;
+
+pub(crate) use fearless_simd::prelude::*;
+pub(crate) use fearless_simd_macros::simd;
+pub use isa::Isa;
+pub(crate) use isa::VectorTask;
+pub(crate) use memory::{load, store};
+
+/// An instruction set with everything that the kernels need.
+pub(crate) trait Vector:
+    Simd + convert::Convert + memory::Fetch + multiply::Multiply
+{
+}
+
+#[cfg(target_arch = "x86_64")]
+impl Vector for fearless_simd::Avx2 {}
+#[cfg(target_arch = "x86_64")]
+impl Vector for fearless_simd::Avx512 {}
+#[cfg(target_arch = "aarch64")]
+impl Vector for fearless_simd::Neon {}
