@@ -102,11 +102,6 @@ fn back_ends() -> Vec<(String, ScorerBuilder)> {
     all
 }
 
-fn bits(scores: &Scores) -> Vec<u64> {
-    let bits = |(_, score): (u32, f64)| if score.is_nan() { u64::MAX } else { score.to_bits() };
-    scores.metrics().flat_map(|series| series.iter().map(bits)).collect()
-}
-
 fn run(file: &str) {
     let path = PathBuf::from(format!("tests/recorded/{file}.jsonl"));
     let lines = std::fs::read_to_string(&path).unwrap();
@@ -123,7 +118,8 @@ fn run(file: &str) {
             let place = format!("{}:{line} on {name}", path.display());
             let scores = case.score(&pictures, builder.clone());
             case.check(&scores, &place);
-            assert!(*first.get_or_insert(bits(&scores)) == bits(&scores), "{place}: other bits");
+            let scores = support::all_scores(&scores);
+            assert_eq!(&scores, first.get_or_insert(scores.clone()), "{place}");
         }
     }
 }

@@ -3,19 +3,17 @@
 use std::sync::Arc;
 
 use super::history::{History, shift};
-use super::plan::{Stage, needs_of};
+use super::plan::{Active, Stage};
 use super::queue::Queue;
 use super::workers::{Promise, Workers};
-use crate::feature::frame::{Band, Frame, Needs};
-use crate::{Isa, Picture, PictureRef, Result};
+use crate::feature::frame::{Band, Frame, HISTORY};
+use crate::{Isa, Picture, PicturePool, PictureRef, Result};
 
 pub(super) struct CpuRunner {
     isa: Isa,
     threads: usize,
     workers: Option<Workers>,
     history: History<Promise<Picture>>,
-    /// What the stages on the CPU read, if there are any.
-    pub needs: Option<Needs>,
     /// How many frames in flight keep the workers busy.
     pub depth: usize,
 }
@@ -26,7 +24,7 @@ fn view(picture: &Promise<Picture>) -> Result<PictureRef<'_>> {
 
 impl CpuRunner {
     pub fn new(isa: Isa, threads: usize) -> Self {
-        Self { isa, threads, workers: None, history: History::default(), needs: None, depth: 0 }
+        Self { isa, threads, workers: None, history: History::default(), depth: 0 }
     }
 
     pub fn has_workers(&self) -> bool {
@@ -35,11 +33,10 @@ impl CpuRunner {
 
     /// Beside a GPU there is always a worker, so that the caller's thread can keep feeding it.
     pub fn prepare(&mut self, stages: &[Stage], beside_gpu: bool) -> Result<()> {
-        let ours = || stages.iter().filter(|stage| !stage.on_gpu());
-        let Some(fewest_bands) = ours().map(|stage| self.bands(stage)).min() else {
+        let ours = stages.iter().filter(|stage| !stage.on_gpu());
+        let Some(fewest_bands) = ours.map(|stage| self.bands(stage)).min() else {
             return Ok(());
         };
-        self.needs = Some(needs_of(ours()));
         let threads = self.threads.max(beside_gpu.into());
         if threads > 0 {
             // Two more cover the frame that is nearly done and the one that is next.
@@ -56,19 +53,19 @@ impl CpuRunner {
     }
 
     /// Starts the `active` stages on pictures that can be kept.
-    pub fn start<'a>(
+    pub fn start(
         &mut self,
         [reference, distorted]: [Promise<Picture>; 2],
-        active: impl Iterator<Item = (usize, &'a Stage)>,
+        active: &Active,
         queue: &mut Queue,
     ) -> Result<()> {
-        let frame = self.history.advance(reference, distorted, self.needs.unwrap_or_default());
+        let frame = self.history.advance(reference, distorted, active.needs);
         let Some(workers) = &self.workers else {
             self.measure(&frame.try_map(view)?, active, queue);
             return Ok(());
         };
         let frame = Arc::new(frame);
-        for (index, stage) in active {
+        for &(index, stage) in &active.stages {
             for band in Band::all(self.bands(stage)) {
                 let (job, frame, isa) = (Arc::clone(&stage.job), Arc::clone(&frame), self.isa);
                 let (ticket, reporter) = (queue.expect(index), queue.reporter());
@@ -82,15 +79,17 @@ impl CpuRunner {
         Ok(())
     }
 
-    /// Runs the `active` stages now, and asks `keep` for a side only if a later frame reads it.
-    pub fn run_borrowed<'a>(
+    /// Runs the `active` stages now, and copies only what a later frame reads.
+    pub fn run_borrowed(
         &mut self,
         [reference, distorted]: [PictureRef; 2],
-        keep: impl Fn(usize) -> Result<Picture>,
-        active: impl Iterator<Item = (usize, &'a Stage)>,
+        copies: &PicturePool,
+        active: &Active,
         queue: &mut Queue,
     ) -> Result<()> {
-        fn views(earlier: &[Option<Promise<Picture>>; 2]) -> [Option<PictureRef<'_>>; 2] {
+        fn views(
+            earlier: &[Option<Promise<Picture>>; HISTORY],
+        ) -> [Option<PictureRef<'_>>; HISTORY] {
             earlier.each_ref().map(|picture| view(picture.as_ref()?).ok())
         }
         let frame = Frame {
@@ -101,24 +100,21 @@ impl CpuRunner {
         };
         self.measure(&frame, active, queue);
 
-        let needs = self.needs.unwrap_or_default();
+        let needs = active.needs;
         let sides = [
-            (&mut self.history.reference, needs.earlier_reference),
-            (&mut self.history.distorted, needs.earlier_distorted),
+            (reference, needs.reference, &mut self.history.reference, needs.earlier_reference),
+            (distorted, needs.distorted, &mut self.history.distorted, needs.earlier_distorted),
         ];
-        for (side, (earlier, depth)) in sides.into_iter().enumerate().filter(|(_, s)| s.1 > 0) {
-            shift(earlier, &Promise::ready(keep(side)?), depth);
+        for (picture, read, earlier, depth) in sides {
+            if depth > 0 {
+                shift(earlier, &Promise::ready(copies.copy_of(picture, read)?), depth);
+            }
         }
         Ok(())
     }
 
-    fn measure<'a>(
-        &self,
-        frame: &Frame<PictureRef>,
-        active: impl Iterator<Item = (usize, &'a Stage)>,
-        queue: &mut Queue,
-    ) {
-        for (index, stage) in active {
+    fn measure(&self, frame: &Frame<PictureRef>, active: &Active, queue: &mut Queue) {
+        for &(index, stage) in &active.stages {
             let (ticket, whole) = (queue.expect(index), Band { index: 0, count: 1 });
             let measure = || Ok(vec![(ticket, stage.job.measure(self.isa, frame, whole)?)]);
             queue.reporter().report(measure);

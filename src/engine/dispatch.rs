@@ -4,12 +4,11 @@ use super::Input;
 use super::cpu::CpuRunner;
 #[cfg(feature = "cuda")]
 use super::gpu::GpuRunner;
-use super::plan::Stage;
+use super::plan::{Active, Stage};
 use super::queue::Queue;
 use super::workers::Promise;
 #[cfg(feature = "cuda")]
 use crate::DevicePicture;
-use crate::feature::frame::Needs;
 use crate::picture::Channels;
 use crate::{Format, Picture, PicturePool, Result};
 
@@ -19,11 +18,6 @@ pub(super) struct Dispatcher {
     pub gpu: Option<GpuRunner>,
     /// For the copies of borrowed pictures.
     copies: Option<PicturePool>,
-}
-
-/// The planes that `needs` reads of the reference (side 0) or the distorted picture (side 1).
-fn channels(needs: Option<Needs>, side: usize) -> Channels {
-    needs.map_or(Channels::NONE, |needs| [needs.reference, needs.distorted][side])
 }
 
 impl Dispatcher {
@@ -44,7 +38,10 @@ impl Dispatcher {
             if !self.gpu.as_ref().is_some_and(|gpu| gpu.runs_kernels) {
                 stages.iter_mut().for_each(|stage| stage.cuda = None);
             }
-            self.gpu.as_mut().map_or(Ok(()), |gpu| gpu.prepare(stages, format))?;
+            if let Some(gpu) = self.gpu.as_mut().filter(|_| stages.iter().any(Stage::on_gpu)) {
+                gpu.prepare(stages, format)?;
+                self.copies = Some(PicturePool::pinned(format, &gpu.gpu));
+            }
         }
         self.cpu.prepare(stages, stages.iter().any(Stage::on_gpu))
     }
@@ -75,61 +72,43 @@ impl Dispatcher {
         active: impl Fn(&Stage) -> bool,
         queue: &mut Queue,
     ) -> Result<()> {
-        let active = &active;
-        let placed =
-            |gpu| stages.iter().enumerate().filter(move |(_, s)| s.on_gpu() == gpu && active(s));
+        let active = stages.iter().enumerate().filter(|(_, stage)| active(stage));
+        let (on_gpu, on_cpu): (Vec<_>, Vec<_>) = active.partition(|(_, stage)| stage.on_gpu());
+        let (on_gpu, on_cpu) = (Active::new(on_gpu), Active::new(on_cpu));
+        let copies = self.copies.as_ref().expect("made by `prepare`");
 
         if let [Input::Borrowed(reference), Input::Borrowed(distorted)] = inputs
+            && on_gpu.is_empty()
             && !self.cpu.has_workers()
-            && !stages.iter().any(Stage::on_gpu)
         {
-            let (pictures, needs) = ([reference, distorted], self.cpu.needs);
-            let copies = self.copies.as_ref().expect("made by `prepare`");
-            let keep = |side: usize| copies.copy_of(pictures[side], channels(needs, side));
-            return self.cpu.run_borrowed(pictures, keep, placed(false), queue);
+            return self.cpu.run_borrowed([reference, distorted], copies, &on_cpu, queue);
         }
 
+        let read = (on_cpu.needs | on_gpu.needs).channels();
         let [reference, distorted] = inputs;
-        let kept = [self.keep(reference, 0)?, self.keep(distorted, 1)?];
+        let kept = [Kept::new(reference, copies, read[0])?, Kept::new(distorted, copies, read[1])?];
         #[cfg(feature = "cuda")]
-        if let Some(gpu) = self.gpu.as_mut().filter(|gpu| gpu.needs.is_some()) {
-            let pictures = [on_device(gpu, &kept[0], 0)?, on_device(gpu, &kept[1], 1)?];
-            gpu.start(pictures, placed(true), queue);
+        if let Some(gpu) = self.gpu.as_mut().filter(|_| !on_gpu.is_empty()) {
+            let read = on_gpu.needs.channels();
+            let pictures = [on_device(gpu, &kept[0], read[0])?, on_device(gpu, &kept[1], read[1])?];
+            gpu.start(pictures, &on_gpu, queue);
         }
-        if self.cpu.needs.is_some() {
-            let [reference, distorted] = kept;
-            let pictures = [self.on_host(reference, 0)?, self.on_host(distorted, 1)?];
-            self.cpu.start(pictures, placed(false), queue)?;
+        if !on_cpu.is_empty() {
+            let ([reference, distorted], read) = (kept, on_cpu.needs.channels());
+            let pictures = [self.on_host(reference, read[0])?, self.on_host(distorted, read[1])?];
+            self.cpu.start(pictures, &on_cpu, queue)?;
         }
         Ok(())
     }
 
-    fn keep(&mut self, input: Input, side: usize) -> Result<Kept> {
-        Ok(match input {
-            Input::Owned(picture) => Kept::Host(picture),
-            #[cfg(feature = "cuda")]
-            Input::Device(picture) => Kept::Device(picture),
-            Input::Borrowed(picture) => {
-                let read = channels(self.cpu.needs, side);
-                #[cfg(feature = "cuda")]
-                if let Some(gpu) = self.gpu.as_mut().filter(|gpu| gpu.needs.is_some()) {
-                    let read = read | channels(gpu.needs, side);
-                    let pinned = gpu.transfers(picture.format())?.pinned();
-                    return pinned.copy_of(picture, read).map(Kept::Host);
-                }
-                Kept::Host(self.copies.as_ref().expect("made by `prepare`").copy_of(picture, read)?)
-            }
-        })
-    }
-
     #[cfg_attr(not(feature = "cuda"), expect(unused_variables))]
-    fn on_host(&mut self, picture: Kept, side: usize) -> Result<Promise<Picture>> {
+    fn on_host(&mut self, picture: Kept, read: Channels) -> Result<Promise<Picture>> {
         Ok(match picture {
             Kept::Host(picture) => Promise::ready(picture),
             #[cfg(feature = "cuda")]
             Kept::Device(picture) => {
                 let gpu = self.gpu.as_mut().expect("device pictures need a GPU to be admitted");
-                gpu.transfers(picture.format())?.download(picture, channels(self.cpu.needs, side))
+                gpu.transfers(picture.format())?.download(picture, read)
             }
         })
     }
@@ -142,13 +121,21 @@ enum Kept {
     Device(DevicePicture),
 }
 
+impl Kept {
+    fn new(input: Input, copies: &PicturePool, read: Channels) -> Result<Self> {
+        Ok(match input {
+            Input::Borrowed(picture) => Self::Host(copies.copy_of(picture, read)?),
+            Input::Owned(picture) => Self::Host(picture),
+            #[cfg(feature = "cuda")]
+            Input::Device(picture) => Self::Device(picture),
+        })
+    }
+}
+
 #[cfg(feature = "cuda")]
-fn on_device(gpu: &mut GpuRunner, picture: &Kept, side: usize) -> Result<Promise<DevicePicture>> {
-    match picture {
+fn on_device(gpu: &mut GpuRunner, kept: &Kept, read: Channels) -> Result<Promise<DevicePicture>> {
+    match kept {
         Kept::Device(picture) => Ok(Promise::ready(picture.clone())),
-        Kept::Host(picture) => {
-            let read = channels(gpu.needs, side);
-            gpu.transfers(picture.format())?.upload(picture.clone(), read)
-        }
+        Kept::Host(picture) => gpu.transfers(picture.format())?.upload(picture.clone(), read),
     }
 }

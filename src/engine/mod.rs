@@ -96,11 +96,16 @@ impl Scorer {
 
     /// Scores with a model from the next frame on.
     pub fn add_model(&mut self, model: &Model) -> Result<()> {
-        let features = model.inputs().iter().map(|input| Ok(input.request()?.0));
-        let features = features.collect::<Result<Vec<_>>>()?;
+        let features = model.features()?;
         let suffixes: Vec<_> = features.into_iter().map(|f| self.requests.add(f)).collect();
         self.ledger.models.push(self.ledger.scores.bind(model, Some(&suffixes))?);
         Ok(())
+    }
+
+    /// Whether the job reads chroma, so that a reader can skip it if not. It is known from the
+    /// first frame on, and is `true` until then.
+    pub fn reads_chroma(&self) -> bool {
+        !self.requests.are_planned() || needs_of(&self.stages).channels().iter().any(|c| c.chroma)
     }
 
     /// Stores a score from elsewhere. It appears in logs, and models can read it.

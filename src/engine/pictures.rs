@@ -63,9 +63,7 @@ impl Scorer {
     }
 
     pub(super) fn may_lack_chroma(&self, inputs: &[Input]) -> bool {
-        let needs = super::needs_of(&self.stages);
-        (needs.reference | needs.distorted).chroma
-            && inputs.iter().any(|input| matches!(input, Input::Device(_)))
+        self.reads_chroma() && inputs.iter().any(|input| matches!(input, Input::Device(_)))
     }
 }
 

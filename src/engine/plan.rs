@@ -34,6 +34,22 @@ pub(super) fn needs_of<'a>(stages: impl IntoIterator<Item = &'a Stage>) -> Needs
     stages.into_iter().fold(Needs::default(), |all, stage| all | stage.needs)
 }
 
+/// The stages that measure one frame on one back end, by index, and what they read of it.
+pub(super) struct Active<'a> {
+    pub stages: Vec<(usize, &'a Stage)>,
+    pub needs: Needs,
+}
+
+impl<'a> Active<'a> {
+    pub fn new(stages: Vec<(usize, &'a Stage)>) -> Self {
+        Self { needs: needs_of(stages.iter().map(|&(_, stage)| stage)), stages }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.stages.is_empty()
+    }
+}
+
 /// The distinct requests so far.
 #[derive(Default)]
 pub(super) struct Requests {

@@ -51,6 +51,11 @@ impl Needs {
         Self { reference: channels, distorted: channels, ..Self::default() }
     }
 
+    /// The planes read of the reference, and of the distorted picture.
+    pub fn channels(self) -> [Channels; 2] {
+        [self.reference, self.distorted]
+    }
+
     pub fn is_temporal(self) -> bool {
         self.earlier_reference + self.earlier_distorted + self.lookahead > 0
     }

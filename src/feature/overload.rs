@@ -23,6 +23,17 @@ impl ModelInput {
 }
 
 impl Model {
+    /// The extractors that the model reads, with their options. One may appear more than once.
+    ///
+    /// ```
+    /// let features = vmaf::Model::builtin("vmaf_v0.6.1")?.features()?;
+    /// assert!(features.contains(&vmaf::Feature::named("motion")?));
+    /// # Ok::<(), vmaf::Error>(())
+    /// ```
+    pub fn features(&self) -> Result<Vec<Feature>> {
+        self.inputs().iter().map(|input| Ok(input.request()?.0)).collect()
+    }
+
     /// Sets an option of one extractor, wherever the model uses it. An extractor that the model
     /// does not use is no error.
     ///

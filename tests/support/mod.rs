@@ -4,11 +4,13 @@
 
 pub mod clip;
 #[cfg(feature = "cuda")]
+#[allow(unsafe_code)]
 pub mod gpu;
 #[allow(unsafe_code)]
 pub mod peer;
 
-use vmaf::Feature;
+use clip::Clip;
+use vmaf::{Feature, Picture, ScorerBuilder, Scores, Series};
 
 /// A feature from its name and any `:key=value` after it.
 pub fn feature(text: &str) -> Feature {
@@ -16,4 +18,32 @@ pub fn feature(text: &str) -> Feature {
     let named = Feature::named(parts.next().unwrap()).unwrap();
     let options = parts.map(|part| part.split_once('=').unwrap());
     options.fold(named, |feature, (key, value)| feature.with(key, value).unwrap())
+}
+
+/// Scores these frames of a clip, each under its own index.
+pub fn score_clip(job: ScorerBuilder, clip: Clip, frames: impl IntoIterator<Item = u32>) -> Scores {
+    let mut scorer = job.build().unwrap();
+    for frame in frames {
+        let [reference, distorted] = clip.frame(frame as usize);
+        scorer.push_at(frame, reference, distorted).unwrap();
+    }
+    scorer.finish().unwrap()
+}
+
+/// Each label, frame and score. Scores are text, which keeps every bit and makes NaN equal itself.
+pub fn all_scores(scores: &Scores) -> Vec<(String, u32, String)> {
+    let entry =
+        |series: Series, (frame, score)| (series.label().into(), frame, format!("{score:?}"));
+    scores
+        .metrics()
+        .flat_map(|series| series.iter().map(move |score| entry(series, score)))
+        .collect()
+}
+
+/// A row of a plane as bytes.
+pub fn row_bytes(picture: &Picture, plane: usize, y: usize) -> &[u8] {
+    match picture.format().sample_bytes() {
+        1 => picture.view().plane::<u8>(plane).row(y),
+        _ => bytemuck::cast_slice(picture.view().plane::<u16>(plane).row(y)),
+    }
 }

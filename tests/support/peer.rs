@@ -132,10 +132,7 @@ impl Context<'_> {
         ));
         for plane in 0..format.planes() {
             for y in 0..format.plane_size(plane).1 {
-                let row: &[u8] = match format.sample_bytes() {
-                    1 => source.view().plane::<u8>(plane).row(y),
-                    _ => bytemuck::cast_slice(source.view().plane::<u16>(plane).row(y)),
-                };
+                let row = super::row_bytes(source, plane, y);
                 let target = picture.data[plane].wrapping_add(y * picture.stride[plane]);
                 // SAFETY: the library allocated a picture of this format.
                 unsafe { target.copy_from_nonoverlapping(row.as_ptr(), row.len()) };

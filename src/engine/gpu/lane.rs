@@ -9,7 +9,7 @@ use super::Entry;
 use crate::cuda::{Batch, ChromaMarks, DeviceBuffer, PinnedBuffer, Slots, Stream};
 use crate::engine::plan::Stage;
 use crate::engine::queue::{Sums, Ticket};
-use crate::feature::frame::{Frame, Needs};
+use crate::feature::frame::Frame;
 use crate::feature::job::{CudaJob, Erased};
 use crate::{DevicePicture, Error, Gpu, Result};
 
@@ -26,11 +26,8 @@ struct Work {
 
 impl Work {
     /// The frames that this stage measures. Subsampling leaves some out.
-    fn select<'a, F>(
-        &self,
-        batch: &'a [(F, Vec<Ticket>)],
-    ) -> impl Iterator<Item = (&'a F, Ticket)> {
-        batch.iter().filter_map(|(frame, tickets)| {
+    fn select<'a, P>(&self, batch: &'a [Entry<P>]) -> impl Iterator<Item = (&'a Frame<P>, Ticket)> {
+        batch.iter().filter_map(|Entry { frame, tickets, .. }| {
             Some((frame, *tickets.iter().find(|ticket| ticket.stage == self.stage)?))
         })
     }
@@ -45,7 +42,6 @@ pub(super) struct Lane {
     gpu: Gpu,
     stream: Stream,
     work: Vec<Work>,
-    needs: Needs,
     marks: Arc<ChromaMarks>,
     /// A flag for unwritten chroma, then each stage's results.
     results: DeviceBuffer,
@@ -56,7 +52,6 @@ impl Lane {
     pub fn new(
         gpu: &Gpu,
         stages: &[Stage],
-        needs: Needs,
         capacity: usize,
         marks: Arc<ChromaMarks>,
     ) -> Result<Self> {
@@ -72,7 +67,6 @@ impl Lane {
             gpu: gpu.clone(),
             stream: Stream::new(gpu)?,
             work,
-            needs,
             marks,
             results: DeviceBuffer::new(gpu, bytes)?,
             results_on_host: PinnedBuffer::zeroed(gpu, bytes)?,
@@ -80,8 +74,9 @@ impl Lane {
     }
 
     pub fn run(&mut self, batch: Vec<Entry>) -> Result<Sums> {
-        let arrived =
-            |entry: Entry| Ok((entry.frame.try_map(|p| p.wait().cloned())?, entry.tickets));
+        let arrived = |Entry { frame, needs, tickets }: Entry| {
+            Ok(Entry { frame: frame.try_map(|picture| picture.wait().cloned())?, needs, tickets })
+        };
         let batch = batch.into_iter().map(arrived).collect::<Result<Vec<_>>>()?;
         self.measure(&batch)?;
         if self.results_on_host[0] != 0 {
@@ -96,11 +91,11 @@ impl Lane {
         Ok(sums)
     }
 
-    fn measure(&mut self, batch: &[(Frame<DevicePicture>, Vec<Ticket>)]) -> Result<()> {
+    fn measure(&mut self, batch: &[Entry<DevicePicture>]) -> Result<()> {
         let mut read_in_colour = Vec::new();
-        for (frame, _) in batch {
-            read_in_colour.extend(self.needs.reference.chroma.then(|| frame.reference.clone()));
-            read_in_colour.extend(self.needs.distorted.chroma.then(|| frame.distorted.clone()));
+        for Entry { frame, needs, .. } in batch {
+            read_in_colour.extend(needs.reference.chroma.then(|| frame.reference.clone()));
+            read_in_colour.extend(needs.distorted.chroma.then(|| frame.distorted.clone()));
         }
         let (_current, base) = (self.gpu.enter()?, self.results.address());
         self.stream.follow_default()?;

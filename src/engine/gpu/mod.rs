@@ -11,7 +11,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use super::history::History;
-use super::plan::{Stage, needs_of};
+use super::plan::{Active, Stage};
 use super::queue::{Queue, Ticket};
 use super::workers::{Promise, Workers};
 use crate::cuda::{ChromaMarks, MAX_BATCH};
@@ -37,8 +37,9 @@ fn depth(format: Format) -> usize {
 }
 
 /// A frame that waits for its batch, with a ticket for each stage that measures it.
-struct Entry {
-    frame: Frame<Promise<DevicePicture>>,
+struct Entry<P = Promise<DevicePicture>> {
+    frame: Frame<P>,
+    needs: Needs,
     tickets: Vec<Ticket>,
 }
 
@@ -46,8 +47,6 @@ pub(super) struct GpuRunner {
     pub gpu: Gpu,
     /// If not, the GPU only holds pictures.
     pub runs_kernels: bool,
-    /// What the stages on the GPU read, if there are any.
-    pub needs: Option<Needs>,
     pub depth: usize,
     capacity: usize,
     filling: Vec<Entry>,
@@ -66,7 +65,6 @@ impl GpuRunner {
             marks: Arc::new(ChromaMarks::new(&gpu)?),
             gpu,
             runs_kernels,
-            needs: None,
             depth: 0,
             capacity: 1,
             filling: Vec::new(),
@@ -81,13 +79,8 @@ impl GpuRunner {
 
     /// Compiles the kernels and allocates the lanes. Nothing may be in flight.
     pub fn prepare(&mut self, stages: &[Stage], format: Format) -> Result<()> {
-        if !stages.iter().any(Stage::on_gpu) {
-            return Ok(());
-        }
-        let needs = needs_of(stages.iter().filter(|stage| stage.on_gpu()));
-        (self.needs, self.capacity, self.depth) =
-            (Some(needs), batch_capacity(format), depth(format));
-        let lane = |_| Lane::new(&self.gpu, stages, needs, self.capacity, Arc::clone(&self.marks));
+        (self.capacity, self.depth) = (batch_capacity(format), depth(format));
+        let lane = |_| Lane::new(&self.gpu, stages, self.capacity, Arc::clone(&self.marks));
         self.lanes = Pool::default();
         *self.lanes.spares() = (0..LANES).map(lane).collect::<Result<_>>()?;
         self.workers = Some(Workers::new(LANES, "gpu")?);
@@ -111,17 +104,17 @@ impl GpuRunner {
         Ok(self.supply.as_mut().expect("it was just made"))
     }
 
-    pub fn start<'a>(
+    pub fn start(
         &mut self,
         [reference, distorted]: [Promise<DevicePicture>; 2],
-        active: impl Iterator<Item = (usize, &'a Stage)>,
+        active: &Active,
         queue: &mut Queue,
     ) {
-        let frame = self.history.advance(reference, distorted, self.needs.unwrap_or_default());
-        let tickets: Vec<_> = active.map(|(stage, _)| queue.expect(stage)).collect();
-        if !tickets.is_empty() {
-            self.filling.push(Entry { frame, tickets });
-        }
+        self.filling.push(Entry {
+            frame: self.history.advance(reference, distorted, active.needs),
+            needs: active.needs,
+            tickets: active.stages.iter().map(|&(stage, _)| queue.expect(stage)).collect(),
+        });
         // An idle GPU gains nothing by waiting for a full batch, and a live caller would lose time.
         if self.filling.len() == self.capacity || self.is_idle() {
             self.launch(queue);
