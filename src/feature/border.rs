@@ -14,15 +14,43 @@ pub(crate) fn mirror(index: isize, len: usize) -> usize {
 /// Fills the `margin` values on each side of `row[start..start + len]` by [`mirror`].
 #[inline]
 pub(crate) fn mirror_margins<T: Copy>(row: &mut [T], start: usize, len: usize, margin: usize) {
-    for step in 1..=margin {
-        row[start - step] = row[start + mirror(-(step as isize), len)];
-        row[start + len - 1 + step] = row[start + mirror((len - 1 + step) as isize, len)];
+    Border::Mirror.fill_margins(row, start, len, margin);
+}
+
+/// A way to continue a row or column past its ends.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Border {
+    /// By [`mirror`]: `2 1 | 0 1 2`.
+    Mirror,
+    /// With the edge samples repeated: `1 0 | 0 1 2`.
+    Symmetric,
+}
+
+impl Border {
+    /// The place in `0..len` that `index` stands for.
+    #[inline]
+    pub fn index(self, index: isize, len: usize) -> usize {
+        match self {
+            _ if (0..len as isize).contains(&index) => index as usize,
+            Self::Mirror => mirror(index, len),
+            // The axes of reflection lie between samples, so count in half steps.
+            Self::Symmetric => mirror(2 * index + 1, 2 * len + 1) / 2,
+        }
+    }
+
+    /// Fills the `margin` values on each side of `row[start..start + len]`.
+    #[inline]
+    pub fn fill_margins<T: Copy>(self, row: &mut [T], start: usize, len: usize, margin: usize) {
+        for step in 1..=margin {
+            row[start - step] = row[start + self.index(-(step as isize), len)];
+            row[start + len - 1 + step] = row[start + self.index((len - 1 + step) as isize, len)];
+        }
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use super::mirror;
+    use super::{Border, mirror};
 
     #[test]
     fn mirror_reflects_as_often_as_needed() {
@@ -31,5 +59,11 @@ mod tests {
             [1, 0, 1, 2, 1, 0, 1, 2, 1, 0, 1, 2, 1]
         );
         assert_eq!(mirror(-2, 1), 0);
+    }
+
+    #[test]
+    fn symmetric_borders_repeat_the_edge() {
+        let indices: Vec<_> = (-4..8).map(|i| Border::Symmetric.index(i, 3)).collect();
+        assert_eq!(indices, [2, 2, 1, 0, 0, 1, 2, 2, 1, 0, 0, 1]);
     }
 }

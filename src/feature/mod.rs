@@ -14,6 +14,7 @@
 pub(crate) mod border;
 pub(crate) mod extractor;
 pub(crate) mod frame;
+mod image;
 pub(crate) mod job;
 mod options;
 mod overload;
