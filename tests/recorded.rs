@@ -136,6 +136,7 @@ macro_rules! files {
 files! {
     // VMAF v0.
     motion,
+    vif,
     // VMAF v1.
     // Classic metrics.
     psnr,

@@ -30,6 +30,8 @@ mod null;
 
 mod psnr;
 
+mod vif;
+
 pub use options::{OptionInfo, Value};
 pub use registry::{ExtractorInfo, Metric, extractors};
 pub use request::Feature;
@@ -39,3 +41,5 @@ pub use motion::Motion;
 pub use null::Null;
 
 pub use psnr::Psnr;
+
+pub use vif::Vif;

@@ -23,6 +23,7 @@ macro_rules! with_cuda {
 static EXTRACTORS: &[ExtractorInfo] = &[
     // VMAF v0.
     with_cuda!(super::motion::MotionPass).also_named("motion_cuda"),
+    ExtractorInfo::of::<super::vif::VifPass>().also_named("vif_cuda"),
     // VMAF v1.
     // Classic metrics.
     with_cuda!(super::psnr::PsnrPass),

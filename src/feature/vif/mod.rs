@@ -1,0 +1,133 @@
+//! VIF: the share of the reference's information that survives in the distorted picture.
+//!
+//! At each of four scales, a Gaussian window gives the local variances and the covariance. Samples
+//! of every depth are first scaled to 16 bits, which changes none of libvmaf's roundings.
+
+mod log;
+mod scalar;
+mod score;
+
+use bytemuck::{Pod, Zeroable};
+
+use super::Metric;
+use super::extractor::Extractor;
+use super::frame::{Band, Frame, Needs};
+use super::options::options;
+use super::sink::Sink;
+use crate::picture::Channels;
+use crate::simd::Vector;
+use crate::{Format, PictureRef, Result, Sample};
+
+options! {
+    /// Visual information fidelity at four scales, in fixed point.
+    pub struct Vif("vif") {
+        /// Also writes the score over all scales, and each numerator and denominator.
+        debug: bool = false => Output;
+        /// The largest gain in contrast that is rewarded. At 1, none is.
+        vif_enhn_gain_limit: f64 = 100.0, 1.0..=100.0 => Suffix("egl");
+        /// Leaves out the finest scale, which then scores 0.
+        vif_skip_scale0: bool = false => Suffix("ssclz");
+    }
+}
+
+const SCALES: usize = 4;
+
+/// The window of each scale, in 16 fractional bits. It also blurs the scale above before halving.
+const WINDOWS: [&[u16]; SCALES] = [
+    &[
+        489, 935, 1640, 2640, 3896, 5274, 6547, 7455, 7784, 7455, 6547, 5274, 3896, 2640, 1640,
+        935, 489,
+    ],
+    &[1244, 3663, 7925, 12590, 14692, 12590, 7925, 3663, 1244],
+    &[3571, 16004, 26386, 16004, 3571],
+    &[10904, 43728, 10904],
+];
+
+/// The variance of the eye's own noise. Variances count in 65536ths of an 8-bit step squared.
+const NOISE: i32 = 2 << 16;
+/// Added to the variance that divides the covariance.
+const EPSILON: f64 = 65536.0 * 1e-10;
+/// How many gain limits one pass serves.
+const MAX_LIMITS: usize = 4;
+
+/// The sums over one scale. Information counts in 2048ths of a bit.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct ScaleSums {
+    /// The number of places where the reference varies less than [`NOISE`].
+    flat: u64,
+    /// The distorted picture's variance in those places.
+    flat_variance: u64,
+    /// The reference's information in all other places.
+    reference: u64,
+    /// What the distorted picture keeps of it, under each gain limit.
+    kept: [u64; MAX_LIMITS],
+}
+
+pub(super) struct VifPass {
+    requests: Vec<Vif>,
+    format: Format,
+    /// The distinct gain limits of the requests.
+    limits: Vec<f64>,
+    /// The finest scale that any request needs.
+    first_scale: usize,
+}
+
+fn distinct_limits<'a>(requests: impl IntoIterator<Item = &'a Vif>) -> Vec<f64> {
+    let mut limits: Vec<_> = requests.into_iter().map(|r| r.vif_enhn_gain_limit).collect();
+    limits.sort_by(f64::total_cmp);
+    limits.dedup();
+    limits
+}
+
+impl Extractor for VifPass {
+    type Options = Vif;
+    type Sums = [ScaleSums; SCALES];
+    type Scratch = ();
+    type Tally = ();
+
+    const METRICS: &'static [Metric] = &score::METRICS;
+    const MINIMUM: &'static str = "8x8";
+
+    fn can_share(group: &[Vif], next: &Vif) -> bool {
+        distinct_limits(group.iter().chain([next])).len() <= MAX_LIMITS
+    }
+
+    fn new(requests: Vec<Vif>, format: Format) -> Result<Self> {
+        Self::require_size(format, 8, 8)?;
+        let first_scale = requests.iter().all(|request| request.vif_skip_scale0).into();
+        Ok(Self { limits: distinct_limits(&requests), first_scale, requests, format })
+    }
+
+    fn needs(&self) -> Needs {
+        Needs::both(Channels::LUMA)
+    }
+
+    fn scalar<T: Sample>(&self, frame: &Frame<PictureRef>) -> Result<Self::Sums> {
+        scalar::measure::<T>(self, [frame.reference.plane(0), frame.distorted.plane(0)])
+    }
+
+    fn scratch(&self) -> Result<()> {
+        Ok(())
+    }
+
+    fn vector<S: Vector, T: Sample>(
+        &self,
+        _: S,
+        frame: &Frame<PictureRef>,
+        _: Band,
+        _: &mut (),
+    ) -> Result<Self::Sums> {
+        self.scalar::<T>(frame)
+    }
+
+    fn score(&self, frame: u32, sums: Self::Sums, _: &mut (), sink: &mut Sink) -> Result<()> {
+        for (request, options) in self.requests.iter().enumerate() {
+            let limit = self.limits.partition_point(|&limit| limit < options.vif_enhn_gain_limit);
+            for (metric, value) in score::scores(options, &sums, limit) {
+                sink.put(request, frame, metric, value);
+            }
+        }
+        Ok(())
+    }
+}
