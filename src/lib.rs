@@ -27,6 +27,8 @@
 //! | `cli` | yes | the `vmaf` command |
 //! | `capi` | no | libvmaf's C functions |
 
+#[cfg(feature = "capi")]
+mod capi;
 #[cfg(feature = "cuda")]
 mod cuda;
 mod engine;
@@ -35,6 +37,7 @@ pub mod feature;
 mod memory;
 mod model;
 mod picture;
+mod report;
 mod score;
 mod simd;
 
@@ -45,6 +48,7 @@ pub use error::{Error, Result};
 pub use feature::Feature;
 pub use model::{Model, ModelError};
 pub use picture::{Format, Layout, Picture, PicturePool, PictureRef, Plane, PlaneMut, Sample};
+pub use report::{LogFormat, LogOptions, OutputFile, Precision};
 pub use score::{Aggregate, Pooling, Scores, Series};
 pub use simd::Isa;
 

@@ -182,7 +182,7 @@ impl Drop for Current {
     }
 }
 
-fn load_driver() -> Result<()> {
+pub(crate) fn load_driver() -> Result<()> {
     // SAFETY: loading NVIDIA's driver library runs only its own initialisers.
     if !unsafe { sys::is_culib_present() } {
         return Err(Error::NoGpu("NVIDIA's driver is not installed".to_owned()));

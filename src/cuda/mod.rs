@@ -14,6 +14,8 @@ mod stream;
 
 pub(crate) use batch::{Batch, MAX_BATCH, Planes, Slots};
 pub use context::Gpu;
+#[cfg(feature = "capi")]
+pub(crate) use context::load_driver;
 pub(crate) use kernel::Kernel;
 pub(crate) use memory::{DeviceBuffer, PinnedBuffer};
 pub use picture::DevicePicture;
