@@ -16,6 +16,7 @@ pub(crate) mod extractor;
 pub(crate) mod frame;
 mod image;
 pub(crate) mod job;
+mod math;
 mod options;
 mod overload;
 mod registry;
@@ -24,11 +25,15 @@ pub(crate) mod sink;
 #[cfg(test)]
 mod testing;
 
+mod ciede;
+
 mod motion;
 
 mod null;
 
 mod psnr;
+
+mod psnr_hvs;
 
 mod vif;
 
@@ -36,10 +41,14 @@ pub use options::{OptionInfo, Value};
 pub use registry::{ExtractorInfo, Metric, extractors};
 pub use request::Feature;
 
+pub use ciede::Ciede;
+
 pub use motion::Motion;
 
 pub use null::Null;
 
 pub use psnr::Psnr;
+
+pub use psnr_hvs::PsnrHvs;
 
 pub use vif::Vif;

@@ -27,6 +27,8 @@ static EXTRACTORS: &[ExtractorInfo] = &[
     // VMAF v1.
     // Classic metrics.
     with_cuda!(super::psnr::PsnrPass),
+    ExtractorInfo::of::<super::psnr_hvs::PsnrHvsPass>(),
+    with_cuda!(super::ciede::CiedePass),
     // Floating-point forms.
     // For timing the input alone.
     ExtractorInfo::of::<super::null::NullPass>(),

@@ -14,6 +14,7 @@ pub(super) struct Check<E: Extractor> {
     /// The requests of a pass. Sizes take turns with these.
     passes: Vec<Vec<E::Options>>,
     layouts: &'static [Layout],
+    depths: &'static [u32],
     /// Sizes of special interest, each tried with every pass.
     sizes: Vec<(usize, usize)>,
 }
@@ -25,6 +26,7 @@ impl<E: Extractor> Check<E> {
             minimum: (width, height),
             passes: vec![vec![E::Options::default()]],
             layouts: &[Layout::Yuv420, Layout::Yuv444, Layout::Yuv422, Layout::Yuv400],
+            depths: &[8, 8, 8, 10, 10, 10, 9, 12, 14, 15, 16, 16],
             sizes: Vec::new(),
         }
     }
@@ -37,6 +39,10 @@ impl<E: Extractor> Check<E> {
 
     pub fn layouts(self, layouts: &'static [Layout]) -> Self {
         Self { layouts, ..self }
+    }
+
+    pub fn depths(self, depths: &'static [u32]) -> Self {
+        Self { depths, ..self }
     }
 
     pub fn and_sizes(mut self, sizes: impl IntoIterator<Item = (usize, usize)>) -> Self {
@@ -57,7 +63,7 @@ impl<E: Extractor> Check<E> {
             self.sizes.iter().flat_map(|&size| self.passes.iter().map(move |p| (size, p)));
         let case = |(i, ((width, height), pass)): (usize, ((usize, usize), &Vec<E::Options>))| {
             let pick = |what: usize, count: usize| hash([i, what, 7]) as usize % count;
-            let depth = [8, 8, 8, 10, 10, 10, 9, 12, 14, 15, 16, 16][pick(0, 12)];
+            let depth = self.depths[pick(0, self.depths.len())];
             let content = Content::ALL[pick(1, Content::ALL.len())];
             let layout = self.layouts[pick(2, self.layouts.len())];
             Case::new(Clip::new(content, width, height, depth, layout), pass.clone())

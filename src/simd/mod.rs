@@ -9,6 +9,7 @@ mod convert;
 mod isa;
 mod memory;
 mod multiply;
+mod shuffle;
 
 pub(crate) use fearless_simd::prelude::*;
 pub(crate) use fearless_simd_macros::simd;
@@ -18,7 +19,7 @@ pub(crate) use memory::{load, store};
 
 /// An instruction set with everything that the kernels need.
 pub(crate) trait Vector:
-    Simd + convert::Convert + memory::Fetch + multiply::Multiply
+    Simd + convert::Convert + memory::Fetch + multiply::Multiply + shuffle::Shuffle
 {
 }
 

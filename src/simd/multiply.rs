@@ -6,6 +6,9 @@ pub(crate) trait Multiply: Simd {
     /// `sum[i] + a[2i] * b[2i] + a[2i + 1] * b[2i + 1]`, wrapping.
     fn dot_add(self, sum: Self::i32s, a: Self::i16s, b: Self::i16s) -> Self::i32s;
 
+    /// `(a * b + (1 << 14)) >> 15`, where `b` is not negative.
+    fn mul_rounded_q15(self, a: Self::i16s, b: Self::i16s) -> Self::i16s;
+
     /// The full products of the even lanes.
     fn mul_even_u32(self, a: Self::u32s, b: Self::u32s) -> Self::u64s;
 
@@ -22,6 +25,12 @@ mod x86 {
     use super::Multiply;
 
     impl Multiply for Avx2 {
+        #[inline(always)]
+        fn mul_rounded_q15(self, a: Self::i16s, b: Self::i16s) -> Self::i16s {
+            // SAFETY: the token proves AVX2.
+            unsafe { _mm256_mulhrs_epi16(a.into(), b.into()) }.simd_into(self)
+        }
+
         #[inline(always)]
         fn dot_add(self, sum: Self::i32s, a: Self::i16s, b: Self::i16s) -> Self::i32s {
             sum + a.pairwise_dot_product(b)
@@ -57,6 +66,12 @@ mod x86 {
 
     impl Multiply for Avx512 {
         #[inline(always)]
+        fn mul_rounded_q15(self, a: Self::i16s, b: Self::i16s) -> Self::i16s {
+            // SAFETY: the token proves AVX-512.
+            unsafe { _mm512_mulhrs_epi16(a.into(), b.into()) }.simd_into(self)
+        }
+
+        #[inline(always)]
         fn dot_add(self, sum: Self::i32s, a: Self::i16s, b: Self::i16s) -> Self::i32s {
             // SAFETY: the token proves AVX-512 with VNNI.
             unsafe { vpdpwssd(sum.into(), a.into(), b.into()) }.simd_into(self)
@@ -85,6 +100,12 @@ mod arm {
     use super::Multiply;
 
     impl Multiply for Neon {
+        #[inline(always)]
+        fn mul_rounded_q15(self, a: Self::i16s, b: Self::i16s) -> Self::i16s {
+            // SAFETY: the token proves NEON.
+            unsafe { vqrdmulhq_s16(a.into(), b.into()) }.simd_into(self)
+        }
+
         #[inline(always)]
         fn dot_add(self, sum: Self::i32s, a: Self::i16s, b: Self::i16s) -> Self::i32s {
             sum + a.pairwise_dot_product(b)

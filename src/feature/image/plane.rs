@@ -85,9 +85,12 @@ impl Levels {
         Self { black: -128.0, ..Self::unsigned(depth) }
     }
 
+    pub fn value(self, sample: u16) -> f32 {
+        f32::from(sample) * self.step + self.black
+    }
+
     pub fn image<T: Sample>(self, plane: Plane<T>) -> Result<Image> {
-        let value = |x, y| f32::from(plane.at(x, y)) * self.step + self.black;
-        Image::from_fn(plane.width, plane.height, value)
+        Image::from_fn(plane.width, plane.height, |x, y| self.value(plane.at(x, y)))
     }
 
     /// The two vectors of values that one vector of samples makes.

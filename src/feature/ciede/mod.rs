@@ -1,0 +1,152 @@
+//! The CIEDE2000 colour difference.
+//!
+//! All back ends give the same bits. They work in single precision, where libvmaf uses double
+//! precision between its `float` variables, so each pixel's difference departs from libvmaf's by
+//! some 1e-5, without bias.
+
+#[cfg(feature = "cuda")]
+mod cuda;
+mod difference;
+mod lab;
+mod scalar;
+mod simd;
+
+use super::Metric;
+use super::extractor::Extractor;
+use super::frame::{Band, Frame, Needs};
+use super::image::Image;
+use super::math::Real;
+use super::options::options;
+use super::sink::Sink;
+use crate::picture::Channels;
+use crate::simd::Vector;
+use crate::{Format, Layout, PictureRef, Result, Sample};
+
+options! {
+    /// The mean CIEDE2000 colour difference, in decibels.
+    ///
+    /// The score is `45 - 20 log10(mean)`, which is infinite for identical frames. Samples are
+    /// taken as limited-range BT.709, and each chroma sample is repeated over its pixels.
+    pub struct Ciede("ciede") {}
+}
+
+const CIEDE2000: Metric = Metric::new("ciede2000");
+
+/// Differences are summed as integers, in any order, with this many steps to a unit.
+const STEPS: f32 = (1 << 22) as f32;
+
+/// The difference between two pixels in steps, plus a half, so that truncation rounds it.
+#[inline(always)]
+fn steps<R: Real>(reference: [R; 3], distorted: [R; 3]) -> R {
+    let (first, second) = (lab::CONVERSION.lab(reference), lab::CONVERSION.lab(distorted));
+    difference::WEIGHTS.difference(first, second).mul_add(STEPS, 0.5)
+}
+
+pub(super) struct CiedePass {
+    format: Format,
+}
+
+impl Extractor for CiedePass {
+    type Options = Ciede;
+    /// The sum of all pixels' differences, in steps.
+    type Sums = u64;
+    type Scratch = [Image; 2];
+    type Tally = ();
+
+    const METRICS: &'static [Metric] = &[CIEDE2000];
+    const MINIMUM: &'static str = "1x1 in each chroma plane";
+
+    fn new(_: Vec<Ciede>, format: Format) -> Result<Self> {
+        if format.layout() == Layout::Yuv400 {
+            return Err(Self::unsupported(
+                "it compares colours, and 4:0:0 pictures have no chroma",
+            ));
+        }
+        let (across, down) = format.layout().chroma_shift();
+        Self::require_size(format, 1 << across, 1 << down)?;
+        Ok(Self { format })
+    }
+
+    fn needs(&self) -> Needs {
+        Needs::both(Channels::ALL)
+    }
+
+    fn scalar<T: Sample>(&self, frame: &Frame<PictureRef>) -> Result<u64> {
+        Ok(scalar::total_steps::<T>(frame.reference, frame.distorted))
+    }
+
+    fn scratch(&self) -> Result<[Image; 2]> {
+        Ok([Image::zeroed(self.format.width(), 3)?, Image::zeroed(self.format.width(), 3)?])
+    }
+
+    fn vector<S: Vector, T: Sample>(
+        &self,
+        simd: S,
+        frame: &Frame<PictureRef>,
+        band: Band,
+        scratch: &mut [Image; 2],
+    ) -> Result<u64> {
+        let pictures = [frame.reference, frame.distorted];
+        Ok(simd::total_steps::<S, T>(simd, pictures, band.of(self.format.height()), scratch))
+    }
+
+    fn bands(&self) -> usize {
+        Band::count_for(self.format.height())
+    }
+
+    fn merge(upper: &mut u64, lower: u64) {
+        *upper += lower;
+    }
+
+    fn score(&self, frame: u32, steps: u64, (): &mut (), sink: &mut Sink) -> Result<()> {
+        let pixels = self.format.width() * self.format.height();
+        let mean = steps as f64 / f64::from(STEPS) / pixels as f64;
+        sink.put(0, frame, CIEDE2000, 45.0 - 20.0 * mean.log10());
+        Ok(())
+    }
+}
+
+/// The chroma row or column of a luma one. The last of an odd number shares its neighbour's.
+#[inline(always)]
+fn chroma_index(luma_index: usize, shift: u32, chroma_len: usize) -> usize {
+    (luma_index >> shift).min(chroma_len - 1)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::feature::testing::Check;
+
+    fn check() -> Check<CiedePass> {
+        Check::new(2, 2).layouts(&[Layout::Yuv420, Layout::Yuv422, Layout::Yuv444])
+    }
+
+    #[test]
+    fn vector_matches_scalar() {
+        check().vector();
+    }
+
+    #[test]
+    #[cfg(feature = "cuda")]
+    fn cuda_matches_scalar() {
+        check().cuda();
+    }
+
+    #[test]
+    fn steps_between_the_most_distant_samples_fit_an_integer() {
+        let levels = [0.0, 64.0, 128.0, 192.0, 256.0];
+        let colours =
+            (0..125).map(|i| [levels[i / 25], levels[i / 5 % 5] - 128.0, levels[i % 5] - 128.0]);
+        let pairs = colours.clone().flat_map(|a| colours.clone().map(move |b| steps(a, b)));
+        assert!(pairs.max_by(f32::total_cmp).unwrap() < i32::MAX as f32 / 2.0);
+    }
+
+    #[test]
+    fn pictures_without_chroma_are_refused() {
+        for (width, layout) in [(64, Layout::Yuv400), (1, Layout::Yuv420), (1, Layout::Yuv422)] {
+            assert!(
+                CiedePass::new(vec![Ciede {}], Format::new(width, 64, 8, layout).unwrap()).is_err()
+            );
+        }
+    }
+}

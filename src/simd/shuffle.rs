@@ -1,0 +1,101 @@
+//! Moves between lanes.
+
+use super::Simd;
+
+pub(crate) trait Shuffle: Simd {
+    /// `table[index % 8]` in each lane.
+    fn pick_of_eight(self, table: &[f32; 8], index: Self::u32s) -> Self::f32s;
+
+    /// Within each 128 bits, interleaves pieces of `BITS` bits (16, 32 or 64): those of the lower
+    /// halves, and those of the upper halves.
+    fn zip_pieces<const BITS: u32>(self, a: Self::i16s, b: Self::i16s) -> [Self::i16s; 2];
+}
+
+#[cfg(target_arch = "x86_64")]
+mod x86 {
+    use std::arch::x86_64::*;
+
+    use fearless_simd::{Avx2, Avx512, f32x8, prelude::*};
+
+    use super::Shuffle;
+
+    impl Shuffle for Avx2 {
+        #[inline(always)]
+        fn pick_of_eight(self, table: &[f32; 8], index: Self::u32s) -> Self::f32s {
+            let table = f32x8::from_slice(self, table);
+            // SAFETY: the token proves AVX2.
+            unsafe { _mm256_permutevar8x32_ps(table.into(), index.into()) }.simd_into(self)
+        }
+
+        #[inline(always)]
+        fn zip_pieces<const BITS: u32>(self, a: Self::i16s, b: Self::i16s) -> [Self::i16s; 2] {
+            let (a, b) = (a.into(), b.into());
+            // SAFETY: the token proves AVX2.
+            let (lower, upper) = unsafe {
+                match BITS {
+                    16 => (_mm256_unpacklo_epi16(a, b), _mm256_unpackhi_epi16(a, b)),
+                    32 => (_mm256_unpacklo_epi32(a, b), _mm256_unpackhi_epi32(a, b)),
+                    _ => (_mm256_unpacklo_epi64(a, b), _mm256_unpackhi_epi64(a, b)),
+                }
+            };
+            [lower.simd_into(self), upper.simd_into(self)]
+        }
+    }
+
+    impl Shuffle for Avx512 {
+        #[inline(always)]
+        fn pick_of_eight(self, table: &[f32; 8], index: Self::u32s) -> Self::f32s {
+            let table = f32x8::from_slice(self, table);
+            // SAFETY: the token proves AVX-512.
+            unsafe { _mm512_permutexvar_ps(index.into(), table.combine(table).into()) }
+                .simd_into(self)
+        }
+
+        #[inline(always)]
+        fn zip_pieces<const BITS: u32>(self, a: Self::i16s, b: Self::i16s) -> [Self::i16s; 2] {
+            let (a, b) = (a.into(), b.into());
+            // SAFETY: the token proves AVX-512.
+            let (lower, upper) = unsafe {
+                match BITS {
+                    16 => (_mm512_unpacklo_epi16(a, b), _mm512_unpackhi_epi16(a, b)),
+                    32 => (_mm512_unpacklo_epi32(a, b), _mm512_unpackhi_epi32(a, b)),
+                    _ => (_mm512_unpacklo_epi64(a, b), _mm512_unpackhi_epi64(a, b)),
+                }
+            };
+            [lower.simd_into(self), upper.simd_into(self)]
+        }
+    }
+}
+
+#[cfg(target_arch = "aarch64")]
+mod arm {
+    use fearless_simd::{Neon, f32x4, i32x4, i64x2, prelude::*, u8x16};
+
+    use super::Shuffle;
+
+    impl Shuffle for Neon {
+        #[inline(always)]
+        fn pick_of_eight(self, table: &[f32; 8], index: Self::u32s) -> Self::f32s {
+            let bytes: u8x16<Self> = ((index & 7) * 0x0404_0404 + 0x0302_0100).bitcast();
+            let upper = f32x4::from_slice(self, &table[4..]);
+            f32x4::from_slice(self, &table[..4]).concat_swizzle_dyn(upper, bytes)
+        }
+
+        #[inline(always)]
+        fn zip_pieces<const BITS: u32>(self, a: Self::i16s, b: Self::i16s) -> [Self::i16s; 2] {
+            match BITS {
+                16 => a.interleave(b).into(),
+                32 => {
+                    let (lower, upper) =
+                        a.bitcast::<i32x4<_>>().interleave(b.bitcast::<i32x4<_>>());
+                    [lower.bitcast(), upper.bitcast()]
+                }
+                _ => {
+                    let (lower, upper) =
+                        a.bitcast::<i64x2<_>>().interleave(b.bitcast::<i64x2<_>>());
+                    [lower.bitcast(), upper.bitcast()]
+                }
+            }
+        }
+    }
+}
