@@ -135,6 +135,7 @@ macro_rules! files {
 
 files! {
     // VMAF v0.
+    adm,
     motion,
     vif,
     // VMAF v1.

@@ -25,6 +25,8 @@ pub(crate) mod sink;
 #[cfg(test)]
 mod testing;
 
+mod adm;
+
 mod ciede;
 
 mod motion;
@@ -40,6 +42,8 @@ mod vif;
 pub use options::{OptionInfo, Value};
 pub use registry::{ExtractorInfo, Metric, extractors};
 pub use request::Feature;
+
+pub use adm::Adm;
 
 pub use ciede::Ciede;
 

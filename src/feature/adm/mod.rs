@@ -1,0 +1,183 @@
+//! ADM: how much visible detail the distorted picture keeps, and how much it adds.
+//!
+//! [`border`], [`csf`] and [`score`] hold what does not depend on fixed point.
+
+pub(super) mod border;
+pub(super) mod csf;
+mod scalar;
+mod scale;
+pub(super) mod score;
+mod weights;
+
+use std::array::from_fn;
+
+use super::Metric;
+use super::extractor::Extractor;
+use super::frame::{Band, Frame, Needs};
+use super::options::options;
+use super::sink::Sink;
+use crate::picture::Channels;
+use crate::simd::Vector;
+use crate::{Format, PictureRef, Result, Sample};
+use scale::{MAX_VARIANTS, Scale, ScaleSums, Variant};
+use score::{Norms, Totals};
+use weights::Weights;
+
+options! {
+    /// The visible detail that is kept (adm2) and added (aim) at four scales, in fixed point.
+    ///
+    /// Every back end gives the same bits. The viewing distance times the display's height must be
+    /// at least 3240, and weights are refused if some picture could overflow them. A reference
+    /// with no detail, under a noise weight of 0, has an adm2 of 1 and an aim of 0.
+    pub struct Adm("adm") {
+        /// Also writes the numerator and denominator of each ratio.
+        debug: bool = false => Output;
+        /// A factor on Barten's function in the horizontal and vertical bands.
+        adm_csf_scale: f64 = 1.0, 0.0..=50.0 => Suffix("scf");
+        /// A factor on Barten's function in the diagonal band.
+        adm_csf_diag_scale: f64 = 1.0, 0.0..=50.0 => Suffix("scfd");
+        /// The weight of adm2 in adm3. The rest goes to 1 - aim.
+        adm_dlm_weight: f64 = 0.5, 0.0..=1.0 => Suffix("dlmw");
+        /// The largest gain in contrast that counts as kept detail. At 1, sharpening earns nothing.
+        adm_enhn_gain_limit: f64 = 100.0, 1.0..=100.0 => Suffix("egl");
+        /// The viewing distance, in heights of the display.
+        adm_norm_view_dist: f64 = 3.0, 0.75..=24.0 => Suffix("nvd");
+        /// The height of the display, in pixels.
+        adm_ref_display_height: u32 = 1080, 1..=4320 => Suffix("rdh");
+        /// Contrast sensitivity: 0 is Watson's, 1 Barten's, 2 and 3 are two fits of their blend.
+        adm_csf_mode: u32 = 0, 0..=3 => Suffix("csf");
+        /// The detail that every coefficient of both pictures is credited with, cubed.
+        adm_noise_weight: f64 = 0.03125, 0.0..=1500.0 => Suffix("nw");
+        /// Takes aim as 0, which saves time.
+        adm_skip_aim: bool = false => Unmarked;
+        /// Leaves out the finest scale.
+        adm_skip_scale0: bool = false => Suffix("ssz");
+        /// The lowest adm3.
+        adm_min_val: f64 = 0.0, 0.0..=1.0 => Suffix("min");
+    }
+}
+
+const METRICS: [Metric; 18] = [
+    Metric::new("VMAF_integer_feature_adm2_score").labelled("integer_adm2"),
+    Metric::new("VMAF_integer_feature_aim_score").labelled("integer_aim"),
+    Metric::new("VMAF_integer_feature_adm3_score").labelled("integer_adm3"),
+    Metric::new("integer_adm_scale0"),
+    Metric::new("integer_adm_scale1"),
+    Metric::new("integer_adm_scale2"),
+    Metric::new("integer_adm_scale3"),
+    // With `debug`.
+    Metric::new("integer_adm"),
+    Metric::new("integer_adm_num"),
+    Metric::new("integer_adm_den"),
+    Metric::new("integer_adm_num_scale0"),
+    Metric::new("integer_adm_den_scale0"),
+    Metric::new("integer_adm_num_scale1"),
+    Metric::new("integer_adm_den_scale1"),
+    Metric::new("integer_adm_num_scale2"),
+    Metric::new("integer_adm_den_scale2"),
+    Metric::new("integer_adm_num_scale3"),
+    Metric::new("integer_adm_den_scale3"),
+];
+
+const SCALES: usize = 4;
+
+/// Daubechies' four-tap wavelet, in 15 fractional bits.
+const LOW: [i16; 4] = [15826, 27411, 7345, -4240];
+const HIGH: [i16; 4] = [-4240, -7345, 27411, -15826];
+
+struct Request {
+    options: Adm,
+    /// Its variant at each scale that it does not skip.
+    variants: [Option<usize>; SCALES],
+}
+
+impl Request {
+    fn new(options: Adm, scales: &mut [Scale; SCALES]) -> Result<Self> {
+        let mut variants = [None; SCALES];
+        for scale in &mut scales[usize::from(options.adm_skip_scale0)..] {
+            variants[scale.index] = Some(scale.serve(Variant {
+                gain_limit: options.adm_enhn_gain_limit,
+                weights: Weights::new(&options, scale.index).map_err(AdmPass::unsupported)?,
+                signals: if options.adm_skip_aim { 1 } else { 2 },
+            }));
+        }
+        Ok(Self { options, variants })
+    }
+
+    /// The values of as many of the [`METRICS`] as it writes.
+    fn scores(&self, norms: [Norms; SCALES], format: Format) -> Vec<f64> {
+        let totals = Totals::new(&norms, format);
+        let adm3 = totals.adm3(self.options.adm_dlm_weight).max(self.options.adm_min_val);
+        let mut scores = vec![totals.adm2, totals.aim, adm3];
+        scores.extend(norms.iter().map(Norms::ratio));
+        if self.options.debug {
+            scores.extend([totals.adm2, totals.restored, totals.reference]);
+            scores.extend(norms.iter().flat_map(|n| [n.restored, n.reference]).map(f64::from));
+        }
+        scores
+    }
+}
+
+/// All requests share the wavelet, the decoupling up to the gain limit, and the reference's sums.
+pub(super) struct AdmPass {
+    requests: Vec<Request>,
+    format: Format,
+    scales: [Scale; SCALES],
+}
+
+impl Extractor for AdmPass {
+    type Options = Adm;
+    type Sums = [ScaleSums; SCALES];
+    type Scratch = ();
+    type Tally = ();
+
+    const METRICS: &'static [Metric] = &METRICS;
+    const MINIMUM: &'static str = "17x17";
+
+    fn can_share(group: &[Adm], _: &Adm) -> bool {
+        group.len() < MAX_VARIANTS
+    }
+
+    fn new(requests: Vec<Adm>, format: Format) -> Result<Self> {
+        Self::require_size(format, 17, 17)?;
+        let mut scales = from_fn(|index| Scale::new(index, format));
+        let requests = requests.into_iter().map(|options| Request::new(options, &mut scales));
+        Ok(Self { requests: requests.collect::<Result<_>>()?, format, scales })
+    }
+
+    fn needs(&self) -> Needs {
+        Needs::both(Channels::LUMA)
+    }
+
+    fn scalar<T: Sample>(&self, frame: &Frame<PictureRef>) -> Result<Self::Sums> {
+        scalar::sums::<T>(&self.scales, [frame.reference.plane(0), frame.distorted.plane(0)])
+    }
+
+    fn scratch(&self) -> Result<()> {
+        Ok(())
+    }
+
+    fn vector<S: Vector, T: Sample>(
+        &self,
+        _: S,
+        frame: &Frame<PictureRef>,
+        _: Band,
+        _: &mut (),
+    ) -> Result<Self::Sums> {
+        self.scalar::<T>(frame)
+    }
+
+    fn score(&self, frame: u32, sums: Self::Sums, _: &mut (), sink: &mut Sink) -> Result<()> {
+        for (index, request) in self.requests.iter().enumerate() {
+            let noise_weight = request.options.adm_noise_weight;
+            let norms = from_fn(|scale| match request.variants[scale] {
+                Some(variant) => self.scales[scale].norms(&sums[scale], variant, noise_weight),
+                None => Norms::SKIPPED,
+            });
+            for (metric, score) in METRICS.into_iter().zip(request.scores(norms, self.format)) {
+                sink.put(index, frame, metric, score);
+            }
+        }
+        Ok(())
+    }
+}
