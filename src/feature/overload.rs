@@ -46,6 +46,7 @@ impl Model {
         let extractor = Feature::named(extractor)?.with(key, value)?.extractor();
         for input in self.inputs_mut() {
             if input.source().is_some_and(|(source, _)| source == extractor) {
+                input.options.retain(|(known, _)| known != key);
                 input.options.push((key.to_owned(), value.to_owned()));
             }
         }
