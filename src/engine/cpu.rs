@@ -64,18 +64,18 @@ impl CpuRunner {
             self.measure(&frame.try_map(view)?, active, queue);
             return Ok(());
         };
-        let frame = Arc::new(frame);
+        let (frame, mut tasks) = (Arc::new(frame), Vec::new());
         for &(index, stage) in &active.stages {
             for band in Band::all(self.bands(stage)) {
                 let (job, frame, isa) = (Arc::clone(&stage.job), Arc::clone(&frame), self.isa);
                 let (ticket, reporter) = (queue.expect(index), queue.reporter());
-                workers.spawn(move || {
-                    reporter.report(move || {
-                        Ok(vec![(ticket, job.measure(isa, &frame.try_map(view)?, band)?)])
-                    });
-                });
+                let measure =
+                    move || Ok(vec![(ticket, job.measure(isa, &frame.try_map(view)?, band)?)]);
+                tasks.push(move || reporter.report(measure));
             }
         }
+        drop(frame);
+        workers.spawn_all(tasks);
         Ok(())
     }
 

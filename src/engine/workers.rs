@@ -31,6 +31,11 @@ impl Workers {
     pub fn spawn(&self, task: impl FnOnce() + Send + 'static) {
         self.pool.as_ref().expect("held until the drop").spawn_fifo(task);
     }
+
+    /// Waking a thread takes long, so the caller wakes one, and that one wakes the others.
+    pub fn spawn_all(&self, tasks: Vec<impl FnOnce() + Send + 'static>) {
+        self.spawn(|| tasks.into_iter().for_each(rayon_core::spawn_fifo));
+    }
 }
 
 impl Drop for Workers {

@@ -2,6 +2,7 @@
 
 mod format;
 mod owned;
+mod pages;
 mod plane;
 pub(crate) mod recycler;
 mod view;

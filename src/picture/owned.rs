@@ -3,16 +3,17 @@
 use std::fmt;
 use std::sync::Arc;
 
+use super::pages::Pages;
 use super::recycler::Recycled;
 use super::{Channels, Format, PictureRef, PlaneLayout, PlaneMut, Sample};
 use crate::Result;
 #[cfg(feature = "cuda")]
 use crate::cuda::{Gpu, PinnedBuffer};
-use crate::memory::{Buffer, CACHE_LINE, Lease, Pool};
+use crate::memory::{CACHE_LINE, Lease, Pool};
 
 enum Memory {
     Recycled(Recycled),
-    Pooled(Lease<Buffer<u8>>),
+    Pooled(Lease<Pages>),
     #[cfg(feature = "cuda")]
     Pinned(Lease<PinnedBuffer>),
 }
@@ -142,7 +143,7 @@ pub struct PicturePool {
 
 #[derive(Clone)]
 enum Stock {
-    Heap(Pool<Buffer<u8>>),
+    Heap(Pool<Pages>),
     #[cfg(feature = "cuda")]
     Pinned(Pool<PinnedBuffer>, Gpu),
 }
@@ -168,7 +169,7 @@ impl PicturePool {
     pub fn get(&self) -> Result<Picture> {
         let bytes = size_in_bytes(self.format);
         let memory = match &self.stock {
-            Stock::Heap(pool) => Memory::Pooled(pool.lease(|| Buffer::zeroed(bytes))?),
+            Stock::Heap(pool) => Memory::Pooled(pool.lease(|| Pages::zeroed(bytes))?),
             #[cfg(feature = "cuda")]
             Stock::Pinned(pool, gpu) => {
                 Memory::Pinned(pool.lease(|| PinnedBuffer::zeroed(gpu, bytes))?)

@@ -6,9 +6,11 @@
 
 use std::ops::{Deref, DerefMut};
 use std::sync::Mutex;
+use std::thread::{self, ThreadId};
 
+use super::pages::Pages;
 use crate::Result;
-use crate::memory::{Buffer, lock};
+use crate::memory::lock;
 
 const MOST_BUFFERS: usize = 64;
 const MOST_BYTES: usize = 512 << 20;
@@ -16,7 +18,7 @@ const MOST_BYTES: usize = 512 << 20;
 const RESTING_BYTES: usize = 64 << 20;
 
 /// Oldest first.
-static STOCK: Mutex<Vec<Buffer<u8>>> = Mutex::new(Vec::new());
+static STOCK: Mutex<Vec<Pages>> = Mutex::new(Vec::new());
 
 /// Frees most of the stock.
 pub(crate) fn rest() {
@@ -34,14 +36,19 @@ fn trim(most_bytes: usize) {
     stock.drain(..surplus);
 }
 
-pub(super) struct Recycled(Buffer<u8>);
+pub(super) struct Recycled {
+    pages: Pages,
+    /// The thread that fills it, and so is likely to fill it next time.
+    filler: ThreadId,
+}
 
 impl Recycled {
     pub fn zeroed(len: usize) -> Result<Self> {
         let mut stock = lock(&STOCK);
         let spare = stock.iter().rposition(|buffer| buffer.len() == len).map(|at| stock.remove(at));
         drop(stock);
-        spare.map_or_else(|| Buffer::zeroed(len), Ok).map(Self)
+        let pages = spare.map_or_else(|| Pages::zeroed(len), Ok)?;
+        Ok(Self { pages, filler: thread::current().id() })
     }
 }
 
@@ -49,20 +56,23 @@ impl Deref for Recycled {
     type Target = [u8];
 
     fn deref(&self) -> &[u8] {
-        &self.0
+        &self.pages
     }
 }
 
 impl DerefMut for Recycled {
     fn deref_mut(&mut self) -> &mut [u8] {
-        &mut self.0
+        &mut self.pages
     }
 }
 
 impl Drop for Recycled {
     fn drop(&mut self) {
         self.fill(0);
-        lock(&STOCK).push(std::mem::take(&mut self.0));
+        if thread::current().id() != self.filler {
+            crate::simd::hand_over(self);
+        }
+        lock(&STOCK).push(std::mem::take(&mut self.pages));
         trim(MOST_BYTES);
     }
 }

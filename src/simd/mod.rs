@@ -5,12 +5,14 @@
 
 #![allow(unsafe_code)]
 
+mod cache;
 mod convert;
 mod isa;
 mod memory;
 mod multiply;
 mod shuffle;
 
+pub(crate) use cache::hand_over;
 pub(crate) use fearless_simd::prelude::*;
 pub(crate) use fearless_simd_macros::simd;
 pub use isa::Isa;

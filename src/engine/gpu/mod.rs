@@ -9,6 +9,7 @@ mod transfer;
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::{Duration, Instant};
 
 use super::history::History;
 use super::plan::{Active, Stage};
@@ -26,6 +27,10 @@ pub(super) use transfer::Transfers;
 const LANES: usize = 3;
 /// Enough pixels in a batch to fill a large GPU at every scale but the last.
 const BATCH_PIXELS: usize = 1 << 24;
+
+/// How long an idle GPU waits for a full batch. Small batches take the driver's lock from a fast
+/// caller, and waiting delays the scores of a slow one.
+const PATIENCE: Duration = Duration::from_millis(2);
 
 fn batch_capacity(format: Format) -> usize {
     (BATCH_PIXELS / (format.width() * format.height())).clamp(1, MAX_BATCH)
@@ -51,6 +56,7 @@ pub(super) struct GpuRunner {
     capacity: usize,
     filling: Vec<Entry>,
     running: Arc<AtomicUsize>,
+    last_launch: Option<Instant>,
     history: History<Promise<DevicePicture>>,
     workers: Option<Workers>,
     lanes: Pool<Lane>,
@@ -69,6 +75,7 @@ impl GpuRunner {
             capacity: 1,
             filling: Vec::new(),
             running: Arc::default(),
+            last_launch: None,
             history: History::default(),
             workers: None,
             lanes: Pool::default(),
@@ -115,8 +122,8 @@ impl GpuRunner {
             needs: active.needs,
             tickets: active.stages.iter().map(|&(stage, _)| queue.expect(stage)).collect(),
         });
-        // An idle GPU gains nothing by waiting for a full batch, and a live caller would lose time.
-        if self.filling.len() == self.capacity || self.is_idle() {
+        let overdue = self.is_idle() && self.last_launch.is_none_or(|at| at.elapsed() > PATIENCE);
+        if self.filling.len() == self.capacity || overdue {
             self.launch(queue);
         }
     }
@@ -132,6 +139,7 @@ impl GpuRunner {
         };
         let (batch, lanes) = (std::mem::take(&mut self.filling), self.lanes.clone());
         let (running, reporter) = (Arc::clone(&self.running), queue.reporter());
+        self.last_launch = Some(Instant::now());
         running.fetch_add(1, Ordering::Relaxed);
         workers.spawn(move || {
             reporter.report(move || {
