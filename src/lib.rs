@@ -34,6 +34,8 @@ mod cuda;
 mod engine;
 mod error;
 pub mod feature;
+#[cfg(feature = "cli")]
+pub mod input;
 mod memory;
 mod model;
 mod picture;
@@ -48,7 +50,7 @@ pub use error::{Error, Result};
 pub use feature::Feature;
 pub use model::{Model, ModelError};
 pub use picture::{Format, Layout, Picture, PicturePool, PictureRef, Plane, PlaneMut, Sample};
-pub use report::{LogFormat, LogOptions, OutputFile, Precision};
+pub use report::{LIBVMAF_VERSION, LogFormat, LogOptions, OutputFile, Precision};
 pub use score::{Aggregate, Pooling, Scores, Series};
 pub use simd::Isa;
 

@@ -108,6 +108,13 @@ impl Scorer {
         !self.requests.are_planned() || needs_of(&self.stages).channels().iter().any(|c| c.chroma)
     }
 
+    /// Ends the range of [`ScorerBuilder::frames`] early, so that another scorer can take over.
+    /// `last` must not be before a frame that has been submitted.
+    pub fn end_range(&mut self, last: u32) {
+        let (first, planned) = self.ledger.frames.clone().into_inner();
+        self.ledger.frames = first..=last.min(planned);
+    }
+
     /// Stores a score from elsewhere. It appears in logs, and models can read it.
     pub fn import(&mut self, metric: &str, frame: u32, score: f64) -> Result<()> {
         self.ledger.scores.import(metric, frame, score)

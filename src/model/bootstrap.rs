@@ -1,5 +1,7 @@
 //! The statistics of a bootstrap collection.
 
+use crate::score::percentile;
+
 /// The names of what [`summarize`] returns.
 pub const SUFFIXES: [&str; 4] = ["_bagging", "_stddev", "_ci_p95_lo", "_ci_p95_hi"];
 
@@ -15,13 +17,4 @@ pub fn summarize(raw: &mut [f64], finish: impl Fn(f64) -> f64) -> [f64; 4] {
     raw.sort_unstable_by(f64::total_cmp);
     let [low, high] = [2.5, 97.5].map(|percent| finish(percentile(raw, percent)));
     [finish(mean), variance.sqrt() * slope, low, high]
-}
-
-fn percentile(sorted: &[f64], percent: f64) -> f64 {
-    let rank = percent * (sorted.len() - 1) as f64 / 100.0;
-    let (below, above) = (rank.floor(), rank.ceil());
-    if below == above {
-        return sorted[below as usize];
-    }
-    sorted[below as usize] * (above - rank) + sorted[above as usize] * (rank - below)
 }

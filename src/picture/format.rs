@@ -10,7 +10,7 @@ use crate::{Error, Result};
 /// ```
 /// assert_eq!(vmaf::Layout::Yuv422.to_string(), "4:2:2");
 /// ```
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 pub enum Layout {
     /// Luma alone.
     Yuv400,

@@ -18,7 +18,7 @@ pub use number::Precision;
 use crate::{Pooling, Result, Scores, Series};
 
 /// The version of libvmaf whose interface and logs these are.
-pub(crate) const LIBVMAF_VERSION: &std::ffi::CStr = c"3.2.0";
+pub const LIBVMAF_VERSION: &std::ffi::CStr = c"3.2.0";
 
 /// The layout of a log.
 ///

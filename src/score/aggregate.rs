@@ -11,7 +11,7 @@
 /// assert_eq!(scorer.finish()?.aggregates()[0].name(), "apsnr_y");
 /// # Ok::<(), vmaf::Error>(())
 /// ```
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Aggregate {
     pub(crate) name: String,
     pub(crate) peak: u16,

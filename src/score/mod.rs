@@ -1,6 +1,7 @@
 //! The scores of a video: storage, model predictions and pooling.
 
 mod aggregate;
+mod part;
 mod predict;
 mod series;
 
@@ -8,6 +9,7 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 pub use aggregate::Aggregate;
+pub(crate) use series::percentile;
 pub use series::{Pooling, Series};
 
 use crate::{Error, Format, Result};
@@ -17,7 +19,9 @@ use predict::Predictor;
 pub(crate) type ColumnId = usize;
 
 /// Logs list columns by rank, then in the order in which they were made.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize,
+)]
 pub(crate) enum Rank {
     Early,
     Late,

@@ -1,0 +1,60 @@
+//! `--version`, `--list_models` and `--list_features`.
+
+use std::fmt::Write;
+
+use vmaf::Model;
+
+use crate::args::Args;
+
+pub fn requested(args: &Args) -> Option<String> {
+    match args {
+        Args { version: true, .. } => {
+            Some(format!("{}\n", vmaf::LIBVMAF_VERSION.to_string_lossy()))
+        }
+        Args { list_models: true, .. } => Some(models()),
+        Args { list_features: true, .. } => Some(features()),
+        _ => None,
+    }
+}
+
+fn models() -> String {
+    let mut text = String::new();
+    for name in Model::builtin_names() {
+        let _ = writeln!(text, "{name:<27} {}", describe(name));
+    }
+    text
+}
+
+/// Netflix's names are made of words that each state one trait.
+fn describe(name: &str) -> String {
+    let traits = [
+        ("_v0.", "VMAF v0"),
+        ("_v1.", "VMAF v1"),
+        ("_4k_", "2160p at 1.5 picture heights"),
+        ("_2160", "2160p"),
+        ("_1d5h", "at 1.5 picture heights"),
+        ("_3d0h", "at 3 picture heights"),
+        ("_5d0h", "at 5 picture heights, as on a phone"),
+        ("_hfr_", "high frame rate"),
+        ("neg", "no credit for sharpening"),
+        ("_b_", "with a confidence interval"),
+        ("_float_", "from floating-point features"),
+    ];
+    let found = traits.iter().filter(|(word, _)| name.contains(word)).map(|(_, text)| *text);
+    let default = (name == crate::job::DEFAULT_MODEL).then_some("the default");
+    found.chain(default).collect::<Vec<_>>().join(", ")
+}
+
+fn features() -> String {
+    let mut text = String::new();
+    for extractor in vmaf::feature::extractors() {
+        let name = console::style(extractor.name()).bold();
+        let _ = writeln!(text, "{name}: {}", extractor.summary());
+        for option in extractor.options() {
+            let (name, default, values) = (option.name(), option.default(), option.accepts());
+            let _ = writeln!(text, "  {name}={default} ({values})\n      {}", option.help());
+        }
+        text.push('\n');
+    }
+    text
+}
