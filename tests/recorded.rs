@@ -139,6 +139,7 @@ files! {
     motion,
     vif,
     // VMAF v1.
+    cambi,
     // Classic metrics.
     psnr,
     // Floating-point forms.

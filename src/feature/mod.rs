@@ -27,6 +27,8 @@ mod testing;
 
 mod adm;
 
+mod cambi;
+
 mod ciede;
 
 mod motion;
@@ -44,6 +46,8 @@ pub use registry::{ExtractorInfo, Metric, extractors};
 pub use request::Feature;
 
 pub use adm::Adm;
+
+pub use cambi::{Cambi, Eotf};
 
 pub use ciede::Ciede;
 

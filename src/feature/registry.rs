@@ -26,6 +26,7 @@ static EXTRACTORS: &[ExtractorInfo] = &[
     with_cuda!(super::motion::MotionPass).also_named("motion_cuda"),
     ExtractorInfo::of::<super::vif::VifPass>().also_named("vif_cuda"),
     // VMAF v1.
+    ExtractorInfo::of::<super::cambi::CambiPass>(),
     // Classic metrics.
     with_cuda!(super::psnr::PsnrPass),
     ExtractorInfo::of::<super::psnr_hvs::PsnrHvsPass>(),
@@ -141,11 +142,12 @@ pub struct Metric {
     name: &'static str,
     label: &'static str,
     pub(crate) late: bool,
+    pub(crate) suffixed: bool,
 }
 
 impl Metric {
     pub(crate) const fn new(name: &'static str) -> Self {
-        Self { name, label: name, late: false }
+        Self { name, label: name, late: false, suffixed: true }
     }
 
     pub(crate) const fn labelled(self, label: &'static str) -> Self {
@@ -155,6 +157,11 @@ impl Metric {
     /// libvmaf computes it after the last frame, so logs put it after the other features.
     pub(crate) const fn late(self) -> Self {
         Self { late: true, ..self }
+    }
+
+    /// libvmaf adds no suffix to its name, whatever the options.
+    pub(crate) const fn unsuffixed(self) -> Self {
+        Self { suffixed: false, ..self }
     }
 
     /// Its name in models and in libvmaf's interface.

@@ -26,7 +26,14 @@ impl Outlet {
         if let Some(&(_, column)) = self.columns.iter().find(|(known, _)| *known == metric) {
             return column;
         }
-        let (name, label) = Self::names(metric, &self.suffix);
+        // Of several requests, only the first can have the plain name of an unsuffixed metric.
+        let suffix = match self.suffix.as_str() {
+            suffix if metric.suffixed => suffix,
+            _ if scores.metric(metric.name()).is_err() => "",
+            "" => "_default",
+            suffix => suffix,
+        };
+        let (name, label) = Self::names(metric, suffix);
         let column = scores.column(name, label, if metric.late { Rank::Late } else { Rank::Early });
         self.columns.push((metric, column));
         column

@@ -15,6 +15,7 @@ pub(super) struct Check<E: Extractor> {
     passes: Vec<Vec<E::Options>>,
     layouts: &'static [Layout],
     depths: &'static [u32],
+    contents: &'static [Content],
     /// Sizes of special interest, each tried with every pass.
     sizes: Vec<(usize, usize)>,
 }
@@ -27,6 +28,7 @@ impl<E: Extractor> Check<E> {
             passes: vec![vec![E::Options::default()]],
             layouts: &[Layout::Yuv420, Layout::Yuv444, Layout::Yuv422, Layout::Yuv400],
             depths: &[8, 8, 8, 10, 10, 10, 9, 12, 14, 15, 16, 16],
+            contents: &Content::ALL,
             sizes: Vec::new(),
         }
     }
@@ -43,6 +45,10 @@ impl<E: Extractor> Check<E> {
 
     pub fn depths(self, depths: &'static [u32]) -> Self {
         Self { depths, ..self }
+    }
+
+    pub fn contents(self, contents: &'static [Content]) -> Self {
+        Self { contents, ..self }
     }
 
     pub fn and_sizes(mut self, sizes: impl IntoIterator<Item = (usize, usize)>) -> Self {
@@ -64,7 +70,7 @@ impl<E: Extractor> Check<E> {
         let case = |(i, ((width, height), pass)): (usize, ((usize, usize), &Vec<E::Options>))| {
             let pick = |what: usize, count: usize| hash([i, what, 7]) as usize % count;
             let depth = self.depths[pick(0, self.depths.len())];
-            let content = Content::ALL[pick(1, Content::ALL.len())];
+            let content = self.contents[pick(1, self.contents.len())];
             let layout = self.layouts[pick(2, self.layouts.len())];
             Case::new(Clip::new(content, width, height, depth, layout), pass.clone())
         };

@@ -24,12 +24,14 @@ pub enum Content {
     Flat,
     /// A dark, dithered gradient against one in coarse steps.
     Banded,
+    /// Tiles of slopes in steps, each with its own level, size of step and amount of speckle.
+    Terraced,
     /// Noise that exceeds the depth's peak. libvmaf sets no standard for this.
     Overrange,
 }
 
 impl Content {
-    pub const ALL: [Self; 10] = [
+    pub const ALL: [Self; 11] = [
         Self::Natural,
         Self::Sharpened,
         Self::Inverted,
@@ -39,6 +41,7 @@ impl Content {
         Self::Extremes,
         Self::Flat,
         Self::Banded,
+        Self::Terraced,
         Self::Overrange,
     ];
 }
@@ -67,6 +70,15 @@ fn scene(x: usize, y: usize, seed: usize) -> (i64, i64) {
     let tile = i64::from(hash([x / 37, y / 29, seed]) >> 24);
     let detail = (smooth_noise(x, y, 1, seed + 1) - 32768) * (tile % 4) / 16;
     (smooth_noise(x, y, 5, seed) / 2 + tile * 80 + 6000, detail)
+}
+
+/// Stepped slopes on a 16-bit scale. `noise` is as wide, and decides where the speckles fall.
+fn terraces(x: usize, y: usize, seed: usize, noise: i64) -> i64 {
+    let tile = hash([x / 83, y / 59, seed]) as usize;
+    let level = [0, 70, 90, 100, 160, 200, 290, 420, 540, 1000][tile % 10];
+    let step = [1, 1, 2, 3, 4, 4, 7, 20][tile / 10 % 8];
+    let speckle = i64::from(noise < [0, 0, 1000, 8000][tile / 80 % 4]);
+    (level + (smooth_noise(x, y, 6, seed) / (2048 << (tile / 320 % 4)) + speckle) * step) * 64
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -107,6 +119,7 @@ impl Clip {
                 let ramp = 6000 + ((x + 3 * frame) * 4096 / width + y * 4096 / height) as i64;
                 [ramp + noise(0) / 128, ramp & !0xff]
             }
+            Content::Terraced => [0, 1].map(|side| terraces(x + 5 * frame, y, side, noise(side))),
             Content::Overrange if self.format.depth() > 8 => {
                 return [0, 1].map(|side| (noise(side) >> (noise(2) % 9)) as u16);
             }

@@ -1,0 +1,146 @@
+//! The banding of each pixel of a row, from the counts in its window.
+
+use super::super::CambiPass;
+use super::super::heat_map::HeatMaps;
+use super::super::visibility::Step;
+use super::padded;
+use super::window::{Counts, Window};
+use crate::Result;
+use crate::memory::Buffer;
+use crate::simd::*;
+
+const GROUP: usize = Step::GROUP;
+
+/// The banding of the pixels of a scale that show any.
+pub(super) struct Findings {
+    values: Buffer<f32>,
+    len: usize,
+    /// That of every window of the latest row, for heat maps.
+    row: Buffer<f32>,
+}
+
+impl Findings {
+    pub fn new(width: usize, pixels: usize) -> Result<Self> {
+        let row = Buffer::zeroed(padded(width + usize::from(u8::MAX)))?;
+        Ok(Self { values: Buffer::zeroed(padded(pixels))?, len: 0, row })
+    }
+
+    /// Hands over the values, with zeros to fill any vector, and starts anew.
+    pub fn take(&mut self) -> &mut [f32] {
+        let len = std::mem::take(&mut self.len);
+        let values = &mut self.values[..len.next_multiple_of(super::MAX_LANES)];
+        values[len..].fill(0.0);
+        values
+    }
+
+    #[simd]
+    pub fn add_row<S: Vector>(
+        &mut self,
+        simd: S,
+        pass: &CambiPass,
+        window: &Window,
+        heat_maps: Option<&mut HeatMaps>,
+    ) {
+        let (values, mut len) = (&mut self.values[..], self.len);
+        let mut row = heat_maps.is_some().then(|| &mut self.row[..]);
+        row.iter_mut().for_each(|row| row.fill(0.0));
+        for (index, (centres, counts)) in window.vectors::<S>().enumerate() {
+            let visible = shows::<S>(&pass.visibility.largest, load(simd, centres, 0));
+            if !visible.any_true() {
+                continue;
+            }
+            let halves = banding(simd, pass, centres, visible.to_bitmask(), counts);
+            for (half, banding) in halves.into_iter().enumerate() {
+                let found = banding.simd_gt(0.0);
+                store(banding.compress(found), values, len);
+                len += found.to_bitmask().count_ones() as usize;
+                if let Some(row) = &mut row {
+                    store(banding, row, (2 * index + half) * S::f32s::LEN);
+                }
+            }
+        }
+        self.len = len;
+        if let Some(heat_maps) = heat_maps {
+            heat_maps.extend(&self.row[window.radius()..][..window.width()]);
+        }
+    }
+}
+
+#[inline(always)]
+fn shows<S: Vector>(step: &Step, levels: S::u16s) -> S::mask16s {
+    levels.max(step.darkest).simd_eq(levels.min(step.brightest))
+}
+
+#[inline(always)]
+fn banding<S: Vector>(
+    simd: S,
+    pass: &CambiPass,
+    centres: &[u16],
+    visible: u64,
+    counts: Counts,
+) -> [S::f32s; 2] {
+    let (levels, zero) = (load(simd, centres, 0), S::u16s::splat(simd, 0));
+    let mut worst = [S::f32s::splat(simd, 0.0); 2];
+    for (group, steps) in pass.visibility.steps.as_chunks::<GROUP>().0.iter().enumerate() {
+        let (own, others) = look_up(simd, centres, visible, counts, group * GROUP);
+        // A step is not a pixel's worst if a heavier one has as many pixels. Each of the first
+        // group is heavier than the one before.
+        let mut to_beat = zero;
+        for (step, other) in steps.iter().zip(others).rev() {
+            let other = shows::<S>(step, levels).select(other, zero);
+            if other.saturating_sub(to_beat).simd_ne(0).any_true() {
+                let [low, high] = weigh(simd, &pass.reciprocals, step.weight, own, other);
+                worst = [worst[0].max(low), worst[1].max(high)];
+                to_beat = if group == 0 { to_beat.max(other) } else { zero };
+            }
+        }
+    }
+    worst
+}
+
+/// For each `pending` pixel, the count of its own level, and for each step after the `skipped`
+/// ones, that of the commoner of the two levels so far from it. Neighbours share few levels, so
+/// this takes one level at a time.
+#[inline(always)]
+fn look_up<S: Vector>(
+    simd: S,
+    centres: &[u16],
+    mut pending: u64,
+    counts: Counts,
+    skipped: usize,
+) -> (S::u16s, [S::u16s; GROUP]) {
+    let (levels, zero): (S::u16s, _) = (load(simd, centres, 0), S::u16s::splat(simd, 0));
+    let (mut own, mut others) = (zero, [zero; GROUP]);
+    while pending != 0 {
+        let level = centres[pending.trailing_zeros() as usize];
+        let lanes = levels.simd_eq(level);
+        pending &= !lanes.to_bitmask();
+        let darker = counts.from::<S, GROUP>(simd, level, -((skipped + GROUP) as isize));
+        let brighter = counts.from::<S, GROUP>(simd, level, skipped as isize + 1);
+        own = lanes.select(counts.from::<S, 1>(simd, level, 0)[0], own);
+        for step in 0..GROUP {
+            others[step] = lanes.select(brighter[step].max(darker[GROUP - 1 - step]), others[step]);
+        }
+    }
+    (own, others)
+}
+
+#[inline(always)]
+fn weigh<S: Vector>(
+    simd: S,
+    reciprocals: &[f32],
+    weight: f32,
+    own: S::u16s,
+    other: S::u16s,
+) -> [S::f32s; 2] {
+    let (own, other) = (own.widen(), other.widen());
+    let mut halves = [S::f32s::splat(simd, 0.0); 2];
+    for (half, (own, other)) in halves.iter_mut().zip([(own.0, other.0), (own.1, other.1)]) {
+        let reciprocal: S::f32s =
+            simd.gather(bytemuck::cast_slice(reciprocals), own + other).bitcast();
+        let [own, other]: [S::f32s; 2] =
+            [own.cast_signed().to_float(), other.cast_signed().to_float()];
+        *half = own * weight * other * reciprocal;
+    }
+    halves
+}
