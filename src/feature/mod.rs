@@ -39,8 +39,11 @@ mod psnr;
 
 mod psnr_hvs;
 
+mod speed;
+
 mod vif;
 
+pub use image::Resampling;
 pub use options::{OptionInfo, Value};
 pub use registry::{ExtractorInfo, Metric, extractors};
 pub use request::Feature;
@@ -58,5 +61,7 @@ pub use null::Null;
 pub use psnr::Psnr;
 
 pub use psnr_hvs::PsnrHvs;
+
+pub use speed::{SpeedChroma, SpeedTemporal};
 
 pub use vif::Vif;

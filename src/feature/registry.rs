@@ -27,6 +27,8 @@ static EXTRACTORS: &[ExtractorInfo] = &[
     ExtractorInfo::of::<super::vif::VifPass>().also_named("vif_cuda"),
     // VMAF v1.
     ExtractorInfo::of::<super::cambi::CambiPass>(),
+    ExtractorInfo::of::<super::speed::SpeedPass<super::SpeedChroma>>(),
+    ExtractorInfo::of::<super::speed::SpeedPass<super::SpeedTemporal>>(),
     // Classic metrics.
     with_cuda!(super::psnr::PsnrPass),
     ExtractorInfo::of::<super::psnr_hvs::PsnrHvsPass>(),

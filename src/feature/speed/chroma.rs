@@ -1,0 +1,69 @@
+//! SpEED on the two chroma planes.
+
+use std::ops::Range;
+
+use super::{Distance, Observer, Settings, Signal, Variant};
+use crate::feature::Metric;
+use crate::feature::frame::{Frame, Needs};
+use crate::feature::image::{Prescale, Resampling};
+use crate::feature::options::options;
+use crate::picture::Channels;
+
+options! {
+    /// How much the entropy of coarse colour detail differs (SpEED). 0 means no difference.
+    ///
+    /// A plane whose covariance is singular, such as a flat one, scores 0, and the other plane
+    /// alone then gives the combined score.
+    pub struct SpeedChroma("speed_chroma") {
+        /// A factor on the size of the Gaussian filters. Only some values, such as 0.5, 1.5 and 2.
+        speed_kernelscale: f64 = 1.0, 0.1..=4.0 => Suffix("ks");
+        /// A factor on the picture's sides. The smallest picture changes by its inverse.
+        speed_prescale: f64 = 1.0, 0.1..=4.0 => Suffix("ps");
+        /// How `speed_prescale` resamples.
+        speed_prescale_method: Resampling = Resampling::Nearest => Suffix("psm");
+        /// The noise of the viewer's visual system.
+        speed_sigma_nn: f64 = 0.29, 0.1..=2.0 => Suffix("snn");
+        /// Blocks count only if they exceed that noise by this fraction.
+        speed_nn_floor: f64 = 0.0, 0.0..=1.0 => Suffix("nnf");
+        /// The largest score.
+        speed_max_val: f64 = 1000.0, 0.0..=1000.0 => Suffix("mxv");
+        /// Whose variance weights the entropies. 0: each side's own; 1: the reference's; 2: the
+        /// distorted one; 3: their mean. From 4 to 6 the reference keeps its own, and the distorted
+        /// side takes a half, three quarters or a quarter of it.
+        speed_weight_var_mode: u32 = 0, 0..=6 => Suffix("wvm");
+    }
+}
+
+impl Variant for SpeedChroma {
+    const METRICS: &'static [Metric] = &[
+        Metric::new("Speed_chroma_feature_speed_chroma_u_score").labelled("speed_chroma_u"),
+        Metric::new("Speed_chroma_feature_speed_chroma_v_score").labelled("speed_chroma_v"),
+        Metric::new("Speed_chroma_feature_speed_chroma_uv_score").labelled("speed_chroma_uv"),
+    ];
+    const MINIMUM: &'static str = "160x160 at 4:2:0 (chroma planes of 80x80)";
+    const PLANES: Range<usize> = 1..3;
+
+    fn settings(&self) -> Settings {
+        let weighting = self.speed_weight_var_mode;
+        Settings {
+            kernel_scale: self.speed_kernelscale,
+            prescale: Prescale(self.speed_prescale),
+            method: self.speed_prescale_method,
+            observer: Observer::new(self.speed_sigma_nn, self.speed_nn_floor, weighting),
+        }
+    }
+
+    fn needs(&self) -> Needs {
+        Needs::both(Channels::CHROMA)
+    }
+
+    fn signals<'a, P>(&self, frame: &'a Frame<P>) -> [Signal<&'a P>; 2] {
+        [&frame.reference, &frame.distorted].map(|picture| Signal { picture, minus: None })
+    }
+
+    fn scores(&self, planes: &[Distance]) -> Vec<f64> {
+        let (u, v) = (planes[0].0, planes[1].0);
+        let both = u.zip(v).map(|(u, v)| (u + v) / 2.0).or(u).or(v);
+        [u, v, both].map(|score| f64::from(score.unwrap_or(0.0)).min(self.speed_max_val)).into()
+    }
+}
