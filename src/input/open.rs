@@ -110,7 +110,10 @@ impl Video {
             framing = Framing::Raw;
             (ffmpeg, source) = Ffmpeg::decode(Input::Path(path), framing)?;
         }
-        let video = Self::new(name, source, header.storage, framing, Some(ffmpeg));
+        // To FFmpeg, colour video is in limited range unless it says otherwise.
+        let usual = (format.planes() > 1).then_some(Levels::Limited);
+        let storage = Storage { levels: header.storage.levels.or(usual), ..header.storage };
+        let video = Self::new(name, source, storage, framing, Some(ffmpeg));
         Ok(Self { expected_frames: frames.map(|frames| frames.round() as u64), ..video })
     }
 

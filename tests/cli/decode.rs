@@ -113,5 +113,5 @@ fn a_missing_or_failing_ffmpeg_is_an_error() {
         folder.run(&format!("-r ref.y4m -d {name}")).fails(&[name, "ffmpeg failed"]);
     }
     folder.write("noise.dat", raw(clip(), 1, 1));
-    folder.run("-r ref.y4m -d noise.dat").fails(&["noise.dat", "Invalid data"]);
+    folder.run("-r ref.y4m -d noise.dat").fails(&["noise.dat", "ffmpeg failed", "--width"]);
 }

@@ -119,7 +119,7 @@ fn memory_does_not_grow_with_the_length() {
     use std::process::Stdio;
 
     let folder = Folder::new();
-    let line = format!("-r /dev/zero -d - {RAW} -n --feature psnr --subsample 500 --gpumask -1");
+    let line = format!("-r /dev/zero -d - {RAW} -n --feature vif --subsample 500 --gpumask -1");
     let mut command = folder.command(&line);
     let mut child =
         command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
@@ -132,5 +132,6 @@ fn memory_does_not_grow_with_the_length() {
     });
     drop(stdin);
     assert!(child.wait().unwrap().success());
-    assert!(long <= short * 1.1, "{short} KiB grew to {long} KiB");
+    // That leaves room to record each frame's index, and none to keep a row of it.
+    assert!(long - short < 1024.0, "{short} KiB grew to {long} KiB");
 }

@@ -25,7 +25,7 @@ fn merged_parts_are_a_whole_run_bit_for_bit() {
         assert_eq!(folder.log("--merge d b a c"), folder.log(&whole));
         let [merged, whole] = ["--merge d b a c", &whole].map(|line| {
             let outcome = folder.run(&format!("{line} --csv --precision -o -"));
-            let table = outcome.stderr.split_once("\nencode").unwrap().1.to_owned();
+            let table = outcome.stderr.split_once("\nmetric").unwrap().1.to_owned();
             (outcome.stdout, table)
         });
         assert_eq!(merged, whole);

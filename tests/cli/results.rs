@@ -16,7 +16,7 @@ fn the_summary_states_the_pooled_scores_and_the_worst_frames() {
     let [first, fifth] = [0.11, 0.55].map(|place| lowest + (next - lowest) * place);
     let (mean, harmonic) = (mean(&log, "vmaf"), &log["pooled_metrics"]["vmaf"]["harmonic_mean"]);
     let expected = format!(
-        "dis.y4m vmaf_v0.6.1 {mean:.6} {:.6} {lowest:.4} {first:.4} {fifth:.4} {}, {}, {}",
+        "vmaf_v0.6.1 {mean:.6} {:.6} {lowest:.4} {first:.4} {fifth:.4} {}, {}, {}",
         harmonic.as_f64().unwrap(),
         order[0],
         order[1],
@@ -25,8 +25,8 @@ fn the_summary_states_the_pooled_scores_and_the_worst_frames() {
 
     let outcome = folder.run(&format!("{PAIR} --cpumask -1 --threads 3"));
     let lines: Vec<_> = outcome.succeeds().stdout.lines().collect();
-    assert!(lines[0].contains("12 frames") && lines[0].ends_with("scalar on 3 threads"));
-    assert_eq!(lines[2].split_whitespace().collect::<Vec<_>>().join(" "), expected);
+    assert!(lines[1].contains("12 frames") && lines[1].ends_with("scalar on 3 threads"));
+    assert_eq!(lines[4].split_whitespace().collect::<Vec<_>>().join(" "), expected);
     assert_eq!(outcome.stderr, "");
     assert_eq!(folder.run(&format!("{PAIR} -q")).stdout, format!("vmaf_v0.6.1: {mean:.6}\n"));
     assert_eq!(folder.run(&format!("{PAIR} -q -o log.xml")).stdout, "");
@@ -64,7 +64,7 @@ fn four_encodes_in_one_run_score_as_in_four() {
     // A pipe can be read only once.
     let mut command = folder.command(&format!("-r - {encodes} --json --precision -o log.json"));
     let outcome = Outcome::of(&mut command, &folder.bytes("ref.y4m"));
-    assert_eq!(outcome.succeeds().stdout.lines().count(), 2 + names.len());
+    assert_eq!(outcome.succeeds().stdout.lines().count(), 4 + names.len());
     for name in names {
         let log = parse_log(&folder.text(&format!("log.{name}.json")));
         assert_eq!(log, folder.log(&format!("-r ref.y4m -d {name}.y4m")), "{name}");

@@ -70,7 +70,8 @@ impl Inputs {
             })?;
         }
         drop(sender);
-        let mut inputs = opened.iter().collect::<Result<Vec<_>, _>>().map_err(advise)?;
+        let mut inputs =
+            opened.iter().collect::<Result<Vec<_>, _>>().map_err(|error| advise(error, raw))?;
         inputs.sort_by_key(|&(index, _)| index);
         let reference = inputs.remove(0).1;
 
@@ -103,11 +104,11 @@ fn open(path: PathBuf, raw: Option<Format>, span: Span, dropped: u64) -> Result<
     Ok(Input { video, dropped })
 }
 
-fn advise(error: InputError) -> anyhow::Error {
-    match &error.fault {
-        Fault::FormatNeeded => anyhow!("{error}; give {RAW_FLAGS}"),
-        Fault::Ffmpeg(said) if said.contains("Invalid data") && !said.contains("; ") => {
-            anyhow!("{error} (if it is raw video, give {RAW_FLAGS})")
+fn advise(error: InputError, raw: Option<Format>) -> anyhow::Error {
+    match (&error.fault, raw) {
+        (Fault::FormatNeeded, _) => anyhow!("{error}; give {RAW_FLAGS}"),
+        (Fault::Ffmpeg(_) | Fault::NoFfmpeg(_), None) => {
+            anyhow!("{error} (raw video needs {RAW_FLAGS})")
         }
         _ => error.into(),
     }

@@ -206,3 +206,55 @@ impl Encode {
         })
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::io::Cursor;
+
+    use clap::Parser;
+    use vmaf::input::Video;
+    use vmaf::{Format, Layout};
+
+    use super::*;
+    use crate::args::Args;
+    use crate::inputs::Input;
+
+    const FRAMES: u32 = 10;
+
+    /// The log and the aggregate of a run whose scorers are replaced at `change_at`.
+    fn results(flags: &str, change_at: Option<u32>) -> (Vec<u8>, f64) {
+        let line = format!("vmaf -r a -d b -n --feature psnr=enable_apsnr=true {flags}");
+        let args = Args::parse_from(line.split_whitespace().chain(["--feature", "motion"]));
+        let (job, span) = (Job::new(&args).unwrap(), Span::new(&args.frames));
+        let setup = Hardware::new(&args.machine).unwrap().cpu(&job, 1);
+        let format = Format::new(8, 8, 8, Layout::Yuv400).unwrap();
+        let [reference, encode] = [251, 241].map(|modulus| {
+            let samples: Vec<_> = (0..FRAMES * 64).map(|at| (at * at % modulus) as u8).collect();
+            let video = Video::from_reader("clip", Cursor::new(samples), Some(format)).unwrap();
+            Input { video, dropped: 0 }
+        });
+        let (inputs, terminal) =
+            (Inputs { reference, encodes: vec![encode], format }, Terminal::new(true));
+        let mut run = Run::start(inputs, span, &setup, &terminal).unwrap();
+        for frame in span.read().take(FRAMES as usize + 1) {
+            if Some(frame) == change_at {
+                run.change_to(&setup, frame).unwrap();
+            }
+            run.step(frame).unwrap();
+        }
+        let scores = run.finish(&job, &terminal).unwrap().remove(0).scores;
+        let mut log = Vec::new();
+        scores.write_log(&mut log, vmaf::LogFormat::Csv).unwrap();
+        (log, scores.aggregates()[0].value())
+    }
+
+    #[test]
+    fn a_change_of_back_end_at_any_frame_changes_no_score() {
+        for flags in ["", "--frame_range :7", "--subsample 3"] {
+            let unchanged = results(flags, None);
+            for frame in 1..=FRAMES {
+                assert_eq!(results(flags, Some(frame)), unchanged, "{flags} at {frame}");
+            }
+        }
+    }
+}

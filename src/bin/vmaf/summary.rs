@@ -18,15 +18,12 @@ const STATISTICS: [(&str, Pooling, usize); 5] = [
     ("5%", Pooling::Percentile(5.0), 4),
 ];
 
-/// A line about the run, and a row for each metric of each encode.
+/// Two lines about the run, and a row for each metric of each encode.
 pub fn table(results: &[Part]) -> String {
-    let mut headings = vec!["encode", "metric"];
-    headings.extend(STATISTICS.map(|(heading, ..)| heading));
-    headings.push("worst frames");
-    let mut rows = vec![headings.into_iter().map(String::from).collect::<Vec<_>>()];
+    let mut rows = Vec::new();
     for part in results {
         for (position, (row, series)) in part.series().enumerate() {
-            let encode = if position == 0 { &part.encode } else { "" };
+            let encode = if position == 0 && results.len() > 1 { &part.encode } else { "" };
             let mut cells = vec![printable(encode), printable(&row.title)];
             cells.extend(
                 STATISTICS.map(|(_, pooling, decimals)| {
@@ -37,15 +34,18 @@ pub fn table(results: &[Part]) -> String {
             rows.push(cells);
         }
     }
-    let table = if rows.len() > 1 { align(&rows) } else { String::new() };
-    format!("{}\n{table}", printable(&headline(results)))
+    introduction(results) + &align(&rows)
 }
 
-fn headline(results: &[Part]) -> String {
+fn introduction(results: &[Part]) -> String {
     let Some(longest) = results.iter().max_by_key(|part| part.extent.end) else {
         return String::new();
     };
-    let Part { reference, extent, backend, scores, .. } = longest;
+    let Part { reference, encode, extent, backend, scores, .. } = longest;
+    let subject = match results.len() {
+        1 => printable(&format!("{encode} against {reference}")),
+        count => printable(&format!("{count} encodes against {reference}")),
+    };
     let format = scores.format().map(|format| format.to_string()).unwrap_or_default();
     let frames = match (extent.start, extent.end, extent.is_last) {
         (0, 1, true) => "1 frame".into(),
@@ -53,23 +53,25 @@ fn headline(results: &[Part]) -> String {
         (start, end, _) => format!("frames {start}:{end}"),
     };
     let rate = scores.frame_count() as f64 / scores.elapsed().as_secs_f64();
-    format!("{reference}: {format}, {frames} at {rate:.1} a second, {backend}")
+    format!("{subject}\n{format}, {frames} at {rate:.1} a second, {}\n\n", printable(backend))
 }
 
-/// Text stands left and numbers right. The first row is the headings.
+/// Adds the headings, and leaves out empty columns. Text stands left, and numbers right.
 fn align(rows: &[Vec<String>]) -> String {
-    let width = |column: usize| rows.iter().map(|row| measure_text_width(&row[column])).max();
-    let widths: Vec<_> = (0..rows[0].len()).flat_map(width).collect();
-    let line = |(position, row): (usize, &Vec<String>)| {
-        let cells = row.iter().zip(&widths).enumerate().map(|(column, (cell, &width))| {
-            let is_number = (2..2 + STATISTICS.len()).contains(&column);
-            pad_str(cell, width, if is_number { Alignment::Right } else { Alignment::Left }, None)
-        });
-        let line = cells.collect::<Vec<_>>().join("  ");
-        let line = style(line.trim_end());
-        format!("{}\n", if position == 0 { line.bold() } else { line })
-    };
-    rows.iter().enumerate().map(line).collect()
+    let text = |heading| (heading, Alignment::Left);
+    let numbers = STATISTICS.map(|(heading, ..)| (heading, Alignment::Right));
+    let columns = [text("encode"), text("metric")].into_iter().chain(numbers);
+    let mut lines = vec![String::new(); rows.len() + 1];
+    for (column, (heading, alignment)) in columns.chain([text("worst frames")]).enumerate() {
+        let cells = rows.iter().map(|row| row[column].as_str());
+        let Some(width @ 1..) = cells.clone().map(measure_text_width).max() else { continue };
+        for (line, cell) in lines.iter_mut().zip([heading].into_iter().chain(cells)) {
+            *line += &pad_str(cell, width.max(heading.len()), alignment, None);
+            *line += "  ";
+        }
+    }
+    lines[0] = style(lines[0].trim_end()).bold().to_string();
+    lines.iter().map(|line| format!("{}\n", line.trim_end())).collect()
 }
 
 fn pooled(series: Series, pooling: Pooling) -> f64 {
