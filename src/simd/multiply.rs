@@ -6,7 +6,7 @@ pub(crate) trait Multiply: Simd {
     /// `sum[i] + a[2i] * b[2i] + a[2i + 1] * b[2i + 1]`, wrapping.
     fn dot_add(self, sum: Self::i32s, a: Self::i16s, b: Self::i16s) -> Self::i32s;
 
-    /// `(a * b + (1 << 14)) >> 15`, where `b` is not negative.
+    /// `(a * b + (1 << 14)) >> 15`, where they are not both `i16::MIN`.
     fn mul_rounded_q15(self, a: Self::i16s, b: Self::i16s) -> Self::i16s;
 
     /// The full products of the even lanes.
@@ -14,6 +14,9 @@ pub(crate) trait Multiply: Simd {
 
     /// The full products of the even lanes.
     fn mul_even_i32(self, a: Self::i32s, b: Self::i32s) -> Self::i64s;
+
+    /// The upper halves of the full products.
+    fn mul_high_i16(self, a: Self::i16s, b: Self::i16s) -> Self::i16s;
 }
 
 #[cfg(target_arch = "x86_64")]
@@ -46,6 +49,12 @@ mod x86 {
         fn mul_even_i32(self, a: Self::i32s, b: Self::i32s) -> Self::i64s {
             // SAFETY: the token proves AVX2.
             unsafe { _mm256_mul_epi32(a.into(), b.into()) }.simd_into(self)
+        }
+
+        #[inline(always)]
+        fn mul_high_i16(self, a: Self::i16s, b: Self::i16s) -> Self::i16s {
+            // SAFETY: the token proves AVX2.
+            unsafe { _mm256_mulhi_epi16(a.into(), b.into()) }.simd_into(self)
         }
     }
 
@@ -88,6 +97,12 @@ mod x86 {
             // SAFETY: the token proves AVX-512.
             unsafe { _mm512_mul_epi32(a.into(), b.into()) }.simd_into(self)
         }
+
+        #[inline(always)]
+        fn mul_high_i16(self, a: Self::i16s, b: Self::i16s) -> Self::i16s {
+            // SAFETY: the token proves AVX-512.
+            unsafe { _mm512_mulhi_epi16(a.into(), b.into()) }.simd_into(self)
+        }
     }
 }
 
@@ -127,6 +142,12 @@ mod arm {
                 let even = |v: Self::i32s| vmovn_s64(vreinterpretq_s64_s32(v.into()));
                 vmull_s32(even(a), even(b)).simd_into(self)
             }
+        }
+
+        #[inline(always)]
+        fn mul_high_i16(self, a: Self::i16s, b: Self::i16s) -> Self::i16s {
+            let (lower, upper) = a.widening_mul(b);
+            (lower >> 16u32).narrow(upper >> 16u32)
         }
     }
 }

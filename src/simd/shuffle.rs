@@ -9,6 +9,9 @@ pub(crate) trait Shuffle: Simd {
     /// Within each 128 bits, interleaves pieces of `BITS` bits (16, 32 or 64): those of the lower
     /// halves, and those of the upper halves.
     fn zip_pieces<const BITS: u32>(self, a: Self::i16s, b: Self::i16s) -> [Self::i16s; 2];
+
+    /// Within each 128 bits, the lanes of `a` and then those of `b`, narrowed with saturation.
+    fn pack_pieces(self, a: Self::i32s, b: Self::i32s) -> Self::i16s;
 }
 
 #[cfg(target_arch = "x86_64")]
@@ -40,6 +43,12 @@ mod x86 {
             };
             [lower.simd_into(self), upper.simd_into(self)]
         }
+
+        #[inline(always)]
+        fn pack_pieces(self, a: Self::i32s, b: Self::i32s) -> Self::i16s {
+            // SAFETY: the token proves AVX2.
+            unsafe { _mm256_packs_epi32(a.into(), b.into()) }.simd_into(self)
+        }
     }
 
     impl Shuffle for Avx512 {
@@ -63,6 +72,12 @@ mod x86 {
                 }
             };
             [lower.simd_into(self), upper.simd_into(self)]
+        }
+
+        #[inline(always)]
+        fn pack_pieces(self, a: Self::i32s, b: Self::i32s) -> Self::i16s {
+            // SAFETY: the token proves AVX-512.
+            unsafe { _mm512_packs_epi32(a.into(), b.into()) }.simd_into(self)
         }
     }
 }
@@ -96,6 +111,11 @@ mod arm {
                     [lower.bitcast(), upper.bitcast()]
                 }
             }
+        }
+
+        #[inline(always)]
+        fn pack_pieces(self, a: Self::i32s, b: Self::i32s) -> Self::i16s {
+            a.saturating_narrow(b)
         }
     }
 }

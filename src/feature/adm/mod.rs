@@ -4,12 +4,18 @@
 
 pub(super) mod border;
 pub(super) mod csf;
+mod extent;
 mod scalar;
 mod scale;
 pub(super) mod score;
+mod simd;
+#[cfg(test)]
+mod tests;
 mod weights;
 
 use std::array::from_fn;
+
+use bytemuck::{cast_slice, cast_slice_mut};
 
 use super::Metric;
 use super::extractor::Extractor;
@@ -18,8 +24,8 @@ use super::options::options;
 use super::sink::Sink;
 use crate::picture::Channels;
 use crate::simd::Vector;
-use crate::{Format, PictureRef, Result, Sample};
-use scale::{MAX_VARIANTS, Scale, ScaleSums, Variant};
+use crate::{Format, PictureRef, Plane, Result, Sample};
+use scale::{MAX_VARIANTS, Scale, ScaleSums, Variant, add};
 use score::{Norms, Totals};
 use weights::Weights;
 
@@ -85,6 +91,19 @@ const SCALES: usize = 4;
 const LOW: [i16; 4] = [15826, 27411, 7345, -4240];
 const HIGH: [i16; 4] = [-4240, -7345, 27411, -15826];
 
+/// A detail adds a 30th of itself to its neighbours' thresholds and a 15th to its own: in 17
+/// fractional bits at the first scale, and in 32 at the others.
+const SHARES: [[u32; 2]; 2] = [[4369, 8738], [143_165_577, 286_331_153]];
+
+/// Below this size of the reference, the roundings in `scalar::restore` add up to less than half a
+/// unit. The restored detail is then the distorted one, held between zero and the reference.
+const SMALL: u32 = 1 << 14;
+
+/// Two tangents, one part in 2^11 to either side of one degree's. The definition's roundings move
+/// that edge by less than 4 parts in 10^4, and a tangent in floats errs by less than 2 in 10^5, so
+/// only angles between the two need the definition.
+const TANGENTS: [f32; 2] = [0.017_446_348, 0.017_463_394];
+
 struct Request {
     options: Adm,
     /// Its variant at each scale that it does not skip.
@@ -125,10 +144,14 @@ pub(super) struct AdmPass {
     scales: [Scale; SCALES],
 }
 
+fn luma<'a, T: Sample>(frame: &Frame<PictureRef<'a>>) -> [Plane<'a, T>; 2] {
+    [frame.reference.plane(0), frame.distorted.plane(0)]
+}
+
 impl Extractor for AdmPass {
     type Options = Adm;
     type Sums = [ScaleSums; SCALES];
-    type Scratch = ();
+    type Scratch = simd::Levels;
     type Tally = ();
 
     const METRICS: &'static [Metric] = &METRICS;
@@ -150,21 +173,29 @@ impl Extractor for AdmPass {
     }
 
     fn scalar<T: Sample>(&self, frame: &Frame<PictureRef>) -> Result<Self::Sums> {
-        scalar::sums::<T>(&self.scales, [frame.reference.plane(0), frame.distorted.plane(0)])
+        scalar::sums(&self.scales, luma::<T>(frame))
     }
 
-    fn scratch(&self) -> Result<()> {
-        Ok(())
+    fn scratch(&self) -> Result<simd::Levels> {
+        simd::Levels::new(&self.scales)
     }
 
     fn vector<S: Vector, T: Sample>(
         &self,
-        _: S,
+        simd: S,
         frame: &Frame<PictureRef>,
-        _: Band,
-        _: &mut (),
+        band: Band,
+        levels: &mut simd::Levels,
     ) -> Result<Self::Sums> {
-        self.scalar::<T>(frame)
+        Ok(simd::sums(simd, &self.scales, luma::<T>(frame), band, levels))
+    }
+
+    fn bands(&self) -> usize {
+        Band::count_for(self.format.height())
+    }
+
+    fn merge(upper: &mut Self::Sums, lower: Self::Sums) {
+        add(cast_slice_mut(upper), cast_slice(&lower));
     }
 
     fn score(&self, frame: u32, sums: Self::Sums, _: &mut (), sink: &mut Sink) -> Result<()> {

@@ -8,7 +8,7 @@ use std::array::from_fn;
 
 use super::border::reflect;
 use super::scale::{Cubes, Scale, ScaleSums, Variant, half};
-use super::{HIGH, LOW, SCALES};
+use super::{HIGH, LOW, SCALES, SHARES};
 use crate::memory::Buffer;
 use crate::{Plane, Result, Sample};
 
@@ -76,7 +76,7 @@ pub(super) fn restore(reference: i32, distorted: i32) -> i32 {
 }
 
 /// The square of the cosine of one degree.
-pub(super) const COS_SQUARED: f32 = 0.999_695_4;
+const COS_SQUARED: f32 = 0.999_695_4;
 
 /// Whether both details point the same way, within a degree. Then only their contrast differs.
 pub(super) fn aligned(reference: Details, distorted: Details) -> bool {
@@ -125,9 +125,10 @@ impl Masking {
         let weighted = [0, 1, 2].map(|band| self.weighted(details, band));
         let sum = |share: &dyn Fn(i64) -> i64| weighted.into_iter().map(share).sum();
         match self.first_scale {
-            true => [4369, 8738].map(|factor| sum(&|value| round(factor * value, 12))),
+            true => SHARES[0].map(i64::from).map(|factor| sum(&|value| round(factor * value, 12))),
             // libvmaf's rounding term has the wrong sign here.
-            false => [143_165_577, 286_331_153]
+            false => SHARES[1]
+                .map(i64::from)
                 .map(|factor| sum(&|value| (factor * value - (1 << 31)) >> 32)),
         }
     }

@@ -30,6 +30,10 @@ pub(in crate::feature) struct ScaleSums {
     pub masked: [[[u64; 3]; 2]; MAX_VARIANTS],
 }
 
+pub(super) fn add(sums: &mut [u64], terms: &[u64]) {
+    sums.iter_mut().zip(terms).for_each(|(sum, term)| *sum += term);
+}
+
 /// Half of what a shift drops.
 pub(super) fn half(shift: u32) -> u64 {
     (1 << shift) >> 1

@@ -1,0 +1,98 @@
+//! Sums of cubes.
+
+use super::super::scale::{Cubes, half};
+use super::lanes::{Coefficient, Lanes, each, load_group, odd, zip};
+use crate::simd::*;
+
+/// The sum of [`Cubes::of`] over a row.
+#[derive(Clone, Copy)]
+pub(super) struct RowSum<S: Vector> {
+    cubes: Cubes,
+    lanes: S::u64s,
+}
+
+impl<S: Vector> RowSum<S> {
+    #[inline(always)]
+    pub fn new(simd: S, cubes: Cubes) -> Self {
+        Self { cubes, lanes: S::u64s::splat(simd, 0) }
+    }
+
+    #[inline(always)]
+    pub fn add(&mut self, simd: S, values: S::u32s) {
+        let Cubes { square_bias, square_shift, cube_shift, .. } = self.cubes;
+        let sides = [values, odd::<S>(values)];
+        let [even, odd] = each!(side in 0, 1 => {
+            let value = sides[side];
+            let square = (simd.mul_even_u32(value, value) + u64::from(square_bias)) >> square_shift;
+            (simd.mul_even_u32(square.bitcast(), value) + half(cube_shift)) >> cube_shift
+        });
+        self.lanes += even + odd;
+    }
+
+    /// What the row adds to its band's sum.
+    #[inline(always)]
+    pub fn finish(self) -> u64 {
+        self.cubes.row(self.lanes.reduce_sum())
+    }
+}
+
+pub(super) trait Cube: Coefficient {
+    /// Adds one part of the reference's details, where `outside` is zero.
+    fn add_cubes<S: Vector>(
+        simd: S,
+        sum: &mut RowSum<S>,
+        details: Lanes<S, Self>,
+        part: usize,
+        outside: S::i32s,
+    );
+}
+
+impl Cube for i16 {
+    /// These cubes are not rounded.
+    #[inline(always)]
+    fn add_cubes<S: Vector>(
+        simd: S,
+        sum: &mut RowSum<S>,
+        details: S::i16s,
+        part: usize,
+        outside: S::i32s,
+    ) {
+        let values = zip(simd, details.abs(), S::i16s::splat(simd, 0))[part];
+        let squares = (values.pairwise_dot_product(values) & !outside).cast_unsigned();
+        sum.lanes += simd.mul_even_u32(squares, values.bitcast())
+            + simd.mul_even_u32(odd::<S>(squares), odd::<S>(values.bitcast()));
+    }
+}
+
+impl Cube for i32 {
+    #[inline(always)]
+    fn add_cubes<S: Vector>(
+        simd: S,
+        sum: &mut RowSum<S>,
+        details: S::i32s,
+        _: usize,
+        outside: S::i32s,
+    ) {
+        sum.add(simd, (details & !outside).unsigned_abs());
+    }
+}
+
+/// What a row of the reference's details adds to each band's sum.
+#[simd]
+pub(super) fn reference_row<S: Vector, C: Cube>(
+    simd: S,
+    details: &[C],
+    outside: &[i32],
+    cubes: Cubes,
+) -> [u64; 3] {
+    let lanes = Lanes::<S, C>::LEN;
+    let mut sums = [RowSum::new(simd, cubes); 3];
+    for (details, outside) in details.chunks_exact(3 * lanes).zip(outside.chunks_exact(lanes)) {
+        let details: [Lanes<S, C>; 3] = load_group(simd, details, 0);
+        for part in 0..C::PARTS {
+            let outside = load(simd, outside, part * S::i32s::LEN);
+            each!(band in 0, 1, 2 => C::add_cubes(simd, &mut sums[band], details[band], part, outside));
+        }
+    }
+    each!(band in 0, 1, 2 => sums[band].finish())
+}

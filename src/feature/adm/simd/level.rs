@@ -1,0 +1,151 @@
+//! One scale's stages, joined by rows that stay in the cache.
+
+use std::ops::Range;
+
+use super::super::border::reflect;
+use super::super::extent::{Extent, hull};
+use super::super::scale::{Scale, ScaleSums, add};
+use super::cubes::{Cube, reference_row};
+use super::decouple::{Decouple, decouple};
+use super::gain::Amplify;
+use super::lanes::{Lanes, padded};
+use super::mask::Mask;
+use super::wavelet::{Across, Digits, Filtered};
+use super::weigh::Weigh;
+use crate::Result;
+use crate::memory::Buffer;
+use crate::simd::*;
+
+/// A type of coefficient that every stage serves.
+pub(super) trait Stages: Across + Decouple + Amplify + Weigh + Cube {}
+
+impl Stages for i16 {}
+impl Stages for i32 {}
+
+/// The latest rows of both pictures' approximations. Row 1 comes before row 0 where it stands in
+/// for row -1, so the four rows under the wavelet are not enough.
+pub(super) struct Ring([[Digits; 2]; 5]);
+
+impl Ring {
+    fn new(len: usize, wide: bool) -> Result<Self> {
+        let row = || Result::<_>::Ok([Digits::new(len, wide)?, Digits::new(len, wide)?]);
+        Ok(Self([row()?, row()?, row()?, row()?, row()?]))
+    }
+
+    pub fn row(&self, y: usize, side: usize) -> &Digits {
+        &self.0[y % self.0.len()][side]
+    }
+}
+
+/// The progress of one scale through a band of a frame.
+pub(super) struct Progress<'a> {
+    pub scale: &'a Scale,
+    rows: Extent,
+    /// The rows that the masking takes, which may go one past each edge.
+    masked: Range<isize>,
+    /// The rows that are still to do.
+    pending: Range<isize>,
+    pub sums: ScaleSums,
+}
+
+impl<'a> Progress<'a> {
+    pub fn new(scale: &'a Scale, rows: Extent) -> Self {
+        let signed = |range: &Range<usize>, reach: isize| match range.is_empty() {
+            true => 0..0,
+            false => range.start as isize - reach..range.end as isize + reach,
+        };
+        let masked = signed(&rows.scored, 1);
+        let pending = hull(masked.clone(), signed(&rows.approximation, 0));
+        Self { scale, rows, masked, pending, sums: ScaleSums::default() }
+    }
+
+    /// The row of the bands that the next step computes.
+    pub fn next_row(&self) -> Option<usize> {
+        (!self.pending.is_empty()).then(|| reflect(self.pending.start, self.scale.size[1]))
+    }
+}
+
+pub(super) struct Level<C> {
+    columns: Extent,
+    filtered: Filtered,
+    pub approximations: Ring,
+    /// The reference's and the distorted picture's, in groups of three vectors.
+    details: [Buffer<C>; 2],
+    restored: Buffer<C>,
+    /// For each column of the details, zero if it is scored and else -1.
+    outside: Buffer<i32>,
+    masks: Vec<Mask<C>>,
+}
+
+impl<C: Stages> Level<C> {
+    pub fn new(scale: &Scale, columns: Extent) -> Result<Self> {
+        let len = padded(columns.details.len());
+        let mut outside = Buffer::zeroed(len)?;
+        for (x, flag) in (columns.details.start..).zip(outside.iter_mut()) {
+            *flag = i32::from(columns.scored.contains(&x)) - 1;
+        }
+        Ok(Self {
+            filtered: Filtered::new(scale, columns.input.clone())?,
+            approximations: Ring::new(padded(columns.approximation.len()), scale.index > 0)?,
+            details: [Buffer::zeroed(3 * len)?, Buffer::zeroed(3 * len)?],
+            restored: Buffer::zeroed(4 * len)?,
+            outside,
+            masks: scale.variants.iter().map(|v| Mask::new(v, len)).collect::<Result<_>>()?,
+            columns,
+        })
+    }
+
+    /// Computes the next row, whose vertical filters `fill` applies to either picture. Returns the
+    /// row of the approximations that it adds, if any.
+    pub fn step<S: Vector>(
+        &mut self,
+        simd: S,
+        progress: &mut Progress,
+        mut fill: impl FnMut(&mut Filtered, usize),
+    ) -> Option<usize> {
+        let (scale, y) = (progress.scale, progress.pending.next()?);
+        let kept = usize::try_from(y).ok().filter(|y| progress.rows.approximation.contains(y));
+        for (side, details) in self.details.iter_mut().enumerate() {
+            fill(&mut self.filtered, side);
+            if let Some(y) = kept {
+                let Ring(rows) = &mut self.approximations;
+                let row = &mut rows[y % rows.len()][side];
+                self.filtered.approximation::<S, C>(simd, scale, &self.columns, row);
+            }
+            if progress.masked.contains(&y) {
+                self.filtered.details(simd, scale, &self.columns, details);
+            }
+        }
+        if progress.masked.contains(&y) {
+            self.measure(simd, y, progress);
+        }
+        kept
+    }
+
+    /// Takes row `y` of the details.
+    fn measure<S: Vector>(&mut self, simd: S, y: isize, progress: &mut Progress) {
+        let Progress { scale, rows, sums, .. } = progress;
+        let is_scored = |y| usize::try_from(y).is_ok_and(|y| rows.scored.contains(&y));
+        let width = self.columns.details.len();
+        let len = width.next_multiple_of(Lanes::<S, C>::LEN);
+        let [reference, distorted] = self.details.each_ref().map(|row| &row[..3 * len]);
+        let outside = &self.outside[..len];
+        if is_scored(y) {
+            add(
+                &mut sums.reference,
+                &reference_row(simd, reference, outside, scale.reference_cubes),
+            );
+        }
+        let enhances = scale.variants.iter().any(|variant| variant.gain_limit > 1.0);
+        decouple(simd, [reference, distorted], enhances, &mut self.restored);
+        for ((mask, variant), sums) in
+            self.masks.iter_mut().zip(&scale.variants).zip(&mut sums.masked)
+        {
+            mask.push(simd, &self.restored, distorted, width);
+            let signals = if is_scored(y - 1) { variant.signals } else { 0 };
+            for (signal, sums) in sums.iter_mut().enumerate().take(signals) {
+                add(sums, &mask.score(simd, signal, outside, scale.masked_cubes));
+            }
+        }
+    }
+}
