@@ -1,9 +1,14 @@
 // The sum of all pixels' CIEDE2000 differences.
 #include "ciede.cuh"
 
+struct Sums {
+    u64 steps;
+    float3 corners[2];
+};
+
 struct Arguments {
     Planes reference[3], distorted[3];
-    Slots total;
+    Slots sums;
     u32 chroma_shift[2];
     float sample_step, lowest_chroma, steps;
     Roots roots;
@@ -13,19 +18,14 @@ struct Arguments {
 
 constexpr int THREADS = 64;
 
-// The colours of the pixels at an even `x` and after it.
+// Y, Cb and Cr on the scale of 8 bits. Columns past the picture's width repeat its last.
 template <class T>
-INLINE void two_colours(const Arguments &a, const Planes (&planes)[3], int x, int y, ByExponent octaves,
-                        Lab (&colours)[2]) {
-    int chroma_y = min(y >> a.chroma_shift[1], planes[1].height - 1);
-#pragma unroll
-    for (int i = 0; i < 2; i++) {
-        int chroma_x = min((x + i) >> a.chroma_shift[0], planes[1].width - 1);
-        float luma = planes[0].at<T>(min(x + i, planes[0].width - 1), y) * a.sample_step;
-        float cb = fmaf(planes[1].at<T>(chroma_x, chroma_y), a.sample_step, a.lowest_chroma);
-        float cr = fmaf(planes[2].at<T>(chroma_x, chroma_y), a.sample_step, a.lowest_chroma);
-        colours[i] = a.conversion.lab(luma, cb, cr, octaves, a.roots);
-    }
+INLINE float3 pixel(const Arguments &a, const Planes (&planes)[3], u32 x, u32 y) {
+    u32 chroma_x = min(x >> a.chroma_shift[0], planes[1].width - 1);
+    u32 chroma_y = min(y >> a.chroma_shift[1], planes[1].height - 1);
+    return {planes[0].at<T>(min(x, planes[0].width - 1), y) * a.sample_step,
+            fmaf(planes[1].at<T>(chroma_x, chroma_y), a.sample_step, a.lowest_chroma),
+            fmaf(planes[2].at<T>(chroma_x, chroma_y), a.sample_step, a.lowest_chroma)};
 }
 
 // A block takes every gridDim.y-th row of a strip, and a thread two pixels of it.
@@ -36,16 +36,20 @@ INLINE void total_steps(const Arguments &a) {
     u64 total = 0;
 #pragma unroll 1
     for (int y = blockIdx.y; y < a.reference[0].height; y += gridDim.y) {
-        Lab reference[2], distorted[2];
-        two_colours<T>(a, a.reference, x, y, octaves, reference);
-        two_colours<T>(a, a.distorted, x, y, octaves, distorted);
 #pragma unroll
         for (int i = 0; i < 2; i++) {
-            u32 steps = fmaf(a.weights.difference(reference[i], distorted[i], a.roots), a.steps, 0.5f);
+            Lab reference = a.conversion.lab(pixel<T>(a, a.reference, x + i, y), octaves, a.roots);
+            Lab distorted = a.conversion.lab(pixel<T>(a, a.distorted, x + i, y), octaves, a.roots);
+            u32 steps = fmaf(a.weights.difference(reference, distorted, a.roots), a.steps, 0.5f);
             total += x + i < a.reference[0].width ? steps : 0;
         }
     }
-    warp_add(a.total.get<u64>(), total);
+    Sums *sums = a.sums.get<Sums>();
+    warp_add(&sums->steps, total);
+    if (x == 0 && blockIdx.y == 0) {
+        sums->corners[0] = pixel<T>(a, a.reference, 0, 0);
+        sums->corners[1] = pixel<T>(a, a.distorted, 0, 0);
+    }
 }
 
 KERNEL(ciede_u8, THREADS, Arguments, total_steps<u8>)

@@ -23,7 +23,8 @@ struct Conversion {
         return srgb_toe.join(base, polynomial(significand(base) - 1.5f, gamma) * octaves(base));
     }
 
-    INLINE Lab lab(float y, float cb, float cr, ByExponent octaves, const Roots &roots) const {
+    INLINE Lab lab(float3 pixel, ByExponent octaves, const Roots &roots) const {
+        auto [y, cb, cr] = pixel;
         float grey = fmaf(y, luma, black);
         float red = linear(fmaf(cr, cr_to_red, grey), octaves);
         float green = linear(fmaf(cr, cr_to_green, fmaf(cb, cb_to_green, grey)), octaves);

@@ -6,7 +6,7 @@ use bytemuck::{Pod, Zeroable};
 
 use super::difference::{WEIGHTS, Weights};
 use super::lab::{CONVERSION, Conversion};
-use super::{CiedePass, STEPS};
+use super::{CiedePass, STEPS, Sums};
 use crate::Result;
 use crate::cuda::{Batch, Gpu, Kernel, Planes, Slots};
 use crate::feature::extractor::CudaExtractor;
@@ -23,7 +23,7 @@ const TILE: [usize; 2] = [2 * THREADS, 8];
 pub(in crate::feature) struct Arguments {
     reference: [Planes; 3],
     distorted: [Planes; 3],
-    total: Slots,
+    sums: Slots,
     chroma_shift: [u32; 2],
     sample_step: f32,
     lowest_chroma: f32,
@@ -41,7 +41,7 @@ impl CudaExtractor for CiedePass {
     }
 
     fn result_bytes(&self) -> usize {
-        size_of::<u64>()
+        size_of::<Sums>()
     }
 
     fn launch(&self, kernel: &Self::Lane, batch: &Batch) -> Result<()> {
@@ -49,7 +49,7 @@ impl CudaExtractor for CiedePass {
         let arguments = Arguments {
             reference: [0, 1, 2].map(|plane| batch.reference(plane)),
             distorted: [0, 1, 2].map(|plane| batch.distorted(plane)),
-            total: batch.results,
+            sums: batch.results,
             chroma_shift: self.format.layout().chroma_shift().into(),
             sample_step: levels.step,
             lowest_chroma: levels.value(0),
@@ -59,11 +59,11 @@ impl CudaExtractor for CiedePass {
             weights: WEIGHTS,
         };
         let grid = [self.format.width().div_ceil(TILE[0]), self.format.height().div_ceil(TILE[1])];
-        // SAFETY: the kernel clamps its coordinates to each plane, and adds to the result's word.
+        // SAFETY: the kernel clamps its coordinates to each plane, and writes only its `Sums`.
         unsafe { batch.launch(kernel, grid, [THREADS, 1], &arguments) }
     }
 
-    fn read(&self, result: &[u8]) -> Result<u64> {
+    fn read(&self, result: &[u8]) -> Result<Sums> {
         Ok(*bytemuck::from_bytes(result))
     }
 }

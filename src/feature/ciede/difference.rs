@@ -4,13 +4,14 @@
 
 use bytemuck::{Pod, Zeroable};
 
+use super::definition::{K_HUE, K_LIGHTNESS};
 use super::lab::Lab;
 use crate::feature::math::{Real, inverse_sqrt, polynomial};
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub struct Weights {
-    /// k_L and k_H. k_C is 1.
+    /// k_L and k_H.
     lightness: f32,
     hue: f32,
     /// T, multiplied out: a polynomial in the hue's cosine, and one that its sine multiplies.
@@ -25,8 +26,8 @@ pub struct Weights {
 }
 
 pub const WEIGHTS: Weights = Weights {
-    lightness: 0.65,
-    hue: 4.0,
+    lightness: K_LIGHTNESS as f32,
+    hue: K_HUE as f32,
     hue_even: [0.6692019, -1.1019653, 1.2063848, 1.2729881, -0.7263848],
     hue_odd: [-0.05155089, 0.7128052, -0.13379644, -1.4256104],
     blue: [0.087155744, -0.9961947],
@@ -122,30 +123,9 @@ impl Weights {
 
 #[cfg(test)]
 mod tests {
-    use std::f64::consts::{PI, TAU};
-
     use super::{Lab, WEIGHTS};
+    use crate::feature::ciede::definition;
     use crate::feature::testing::support::clip::hash;
-
-    /// The formula as the standard gives it.
-    fn with_angles([[l1, a1, b1], [l2, a2, b2]]: [[f64; 3]; 2]) -> f64 {
-        let saturation = |c: f64| (c.powi(7) / (c.powi(7) + 25f64.powi(7))).sqrt();
-        let stretch = 1.5 - saturation((a1.hypot(b1) + a2.hypot(b2)) / 2.0) / 2.0;
-        let polar = |a: f64, b: f64| (b.hypot(a * stretch), b.atan2(a * stretch));
-        let ((c1, h1), (c2, h2)) = (polar(a1, b1), polar(a2, b2));
-        let turn = (h2 - h1 + PI).rem_euclid(TAU) - PI;
-        let (c, h) = ((c1 + c2) / 2.0, (h1 + turn / 2.0).rem_euclid(TAU).to_degrees());
-        let cos = |degrees: f64| degrees.to_radians().cos();
-        let t = 1.0 - 0.17 * cos(h - 30.0) + 0.24 * cos(2.0 * h) + 0.32 * cos(3.0 * h + 6.0)
-            - 0.2 * cos(4.0 * h - 63.0);
-        let square = ((l1 + l2) / 2.0 - 50.0).powi(2);
-        let lightness = (l2 - l1) / (0.65 * (1.0 + 0.015 * square / (20.0 + square).sqrt()));
-        let chroma = (c2 - c1) / (1.0 + 0.045 * c);
-        let hue = 2.0 * (c1 * c2).sqrt() * (turn / 2.0).sin() / (4.0 * (1.0 + 0.015 * c * t));
-        let angle = 60.0 * (-((h - 275.0) / 25.0).powi(2)).exp();
-        let rotation = -2.0 * saturation(c) * angle.to_radians().sin();
-        (lightness.powi(2) + chroma.powi(2) + hue.powi(2) + rotation * chroma * hue).sqrt()
-    }
 
     #[test]
     fn vectors_give_what_angles_give() {
@@ -156,7 +136,7 @@ mod tests {
                 [40.0 + 10.0 * unit(0), reach * (unit(1) - 0.5), reach * (unit(2) - 0.5)]
             });
             let [first, second] = colours.map(|[lightness, a, b]| Lab { lightness, a, b });
-            let expected = with_angles(colours.map(|colour| colour.map(f64::from)));
+            let expected = definition::difference(colours.map(|colour| colour.map(f64::from)));
             let error = f64::from(WEIGHTS.difference(first, second)) - expected;
             assert!(error.abs() < 1e-5 * expected.max(1.0), "{colours:?}: {error} of {expected}");
             assert_eq!(WEIGHTS.difference(first, first), 0.0);

@@ -2,6 +2,7 @@
 
 use bytemuck::{Pod, Zeroable};
 
+use super::definition::{LAB_SLOPE, LAB_TOE, SRGB_TOE, TO_RGB, TO_XYZ, WHITE};
 use crate::feature::math::{Real, cube_root, polynomial};
 
 #[derive(Clone, Copy)]
@@ -43,15 +44,19 @@ pub struct Conversion {
 const LUMA: f64 = 1.0 / 219.0 / 1.055;
 const CHROMA: f64 = 1.0 / 224.0 / 1.055;
 
+const fn shares(axis: usize) -> [f32; 2] {
+    [(TO_XYZ[axis][0] / WHITE[axis]) as f32, (TO_XYZ[axis][2] / WHITE[axis]) as f32]
+}
+
 pub const CONVERSION: Conversion = Conversion {
     luma: LUMA as f32,
-    cr_to_red: (1.28033 * CHROMA) as f32,
-    cb_to_green: (-0.21482 * CHROMA) as f32,
-    cr_to_green: (-0.38059 * CHROMA) as f32,
-    cb_to_blue: (2.12798 * CHROMA) as f32,
+    cr_to_red: (TO_RGB[0][1] * CHROMA) as f32,
+    cb_to_green: (TO_RGB[1][0] * CHROMA) as f32,
+    cr_to_green: (TO_RGB[1][1] * CHROMA) as f32,
+    cb_to_blue: (TO_RGB[2][0] * CHROMA) as f32,
     black: (0.055 / 1.055 - 16.0 * LUMA) as f32,
     srgb_toe: Toe {
-        end: ((10.0 / 255.0 + 0.055) / 1.055_f64) as f32,
+        end: ((SRGB_TOE + 0.055) / 1.055) as f32,
         slope: (1.055 / 12.92_f64) as f32,
         intercept: (-0.055 / 12.92_f64) as f32,
     },
@@ -66,12 +71,8 @@ pub const CONVERSION: Conversion = Conversion {
         0.18946457,
         1.0,
     ],
-    shares: [
-        [(0.41245643909 / 0.95047_f64) as f32, (0.18043748327 / 0.95047_f64) as f32],
-        [0.21267284, 0.072174996],
-        [(0.01933389558 / 1.08883_f64) as f32, (0.95030407854 / 1.08883_f64) as f32],
-    ],
-    lab_toe: Toe { end: 216.0 / 24389.0, slope: 24389.0 / (27.0 * 116.0), intercept: 16.0 / 116.0 },
+    shares: [shares(0), shares(1), shares(2)],
+    lab_toe: Toe { end: LAB_TOE as f32, slope: LAB_SLOPE as f32, intercept: 16.0 / 116.0 },
 };
 
 impl Toe {

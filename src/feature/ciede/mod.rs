@@ -1,15 +1,18 @@
 //! The CIEDE2000 colour difference.
 //!
-//! All back ends give the same bits. They work in single precision, where libvmaf uses double
-//! precision between its `float` variables, so each pixel's difference departs from libvmaf's by
-//! some 1e-5, without bias.
+//! [`definition`] is the formula. [`lab`] and [`difference`] recast it for single precision, with
+//! the same bits on every back end. A pixel's difference then departs from libvmaf's by some 1e-5,
+//! without bias, which averages out over a picture unless it has very few colours.
 
 #[cfg(feature = "cuda")]
 mod cuda;
+mod definition;
 mod difference;
 mod lab;
 mod scalar;
 mod simd;
+
+use bytemuck::{Pod, Zeroable};
 
 use super::Metric;
 use super::extractor::Extractor;
@@ -42,14 +45,37 @@ fn steps<R: Real>(reference: [R; 3], distorted: [R; 3]) -> R {
     difference::WEIGHTS.difference(first, second).mul_add(STEPS, 0.5)
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct Sums {
+    /// Of all pixels' differences.
+    steps: u64,
+    /// The first pixel of both pictures.
+    corners: [[f32; 3]; 2],
+}
+
+impl Sums {
+    fn new<T: Sample>(frame: &Frame<PictureRef>, steps: u64) -> Self {
+        let pictures = [frame.reference, frame.distorted];
+        Self { steps, corners: pictures.map(|picture| scalar::pixel::<T>(picture, 0, 0)) }
+    }
+
+    fn mean(&self, pixels: u64) -> f64 {
+        // In frames of one colour nothing averages out, and one pixel can afford full precision.
+        if self.steps == pixels * steps(self.corners[0], self.corners[1]) as u64 {
+            return definition::difference(self.corners.map(definition::lab));
+        }
+        self.steps as f64 / f64::from(STEPS) / pixels as f64
+    }
+}
+
 pub(super) struct CiedePass {
     format: Format,
 }
 
 impl Extractor for CiedePass {
     type Options = Ciede;
-    /// The sum of all pixels' differences, in steps.
-    type Sums = u64;
+    type Sums = Sums;
     type Scratch = [Image; 2];
     type Tally = ();
 
@@ -71,8 +97,8 @@ impl Extractor for CiedePass {
         Needs::both(Channels::ALL)
     }
 
-    fn scalar<T: Sample>(&self, frame: &Frame<PictureRef>) -> Result<u64> {
-        Ok(scalar::total_steps::<T>(frame.reference, frame.distorted))
+    fn scalar<T: Sample>(&self, frame: &Frame<PictureRef>) -> Result<Sums> {
+        Ok(Sums::new::<T>(frame, scalar::total_steps::<T>(frame.reference, frame.distorted)))
     }
 
     fn scratch(&self) -> Result<[Image; 2]> {
@@ -85,22 +111,22 @@ impl Extractor for CiedePass {
         frame: &Frame<PictureRef>,
         band: Band,
         scratch: &mut [Image; 2],
-    ) -> Result<u64> {
+    ) -> Result<Sums> {
         let pictures = [frame.reference, frame.distorted];
-        Ok(simd::total_steps::<S, T>(simd, pictures, band.of(self.format.height()), scratch))
+        let rows = band.of(self.format.height());
+        Ok(Sums::new::<T>(frame, simd::total_steps::<S, T>(simd, pictures, rows, scratch)))
     }
 
     fn bands(&self) -> usize {
         Band::count_for(self.format.height())
     }
 
-    fn merge(upper: &mut u64, lower: u64) {
-        *upper += lower;
+    fn merge(upper: &mut Sums, lower: Sums) {
+        upper.steps += lower.steps;
     }
 
-    fn score(&self, frame: u32, steps: u64, (): &mut (), sink: &mut Sink) -> Result<()> {
-        let pixels = self.format.width() * self.format.height();
-        let mean = steps as f64 / f64::from(STEPS) / pixels as f64;
+    fn score(&self, frame: u32, sums: Sums, (): &mut (), sink: &mut Sink) -> Result<()> {
+        let mean = sums.mean((self.format.width() * self.format.height()) as u64);
         sink.put(0, frame, CIEDE2000, 45.0 - 20.0 * mean.log10());
         Ok(())
     }
@@ -139,6 +165,33 @@ mod tests {
             (0..125).map(|i| [levels[i / 25], levels[i / 5 % 5] - 128.0, levels[i % 5] - 128.0]);
         let pairs = colours.clone().flat_map(|a| colours.clone().map(move |b| steps(a, b)));
         assert!(pairs.max_by(f32::total_cmp).unwrap() < i32::MAX as f32 / 2.0);
+    }
+
+    #[test]
+    fn solid_frames_one_step_apart_get_the_score_of_libvmaf() {
+        let recorded: [(u32, [[u16; 3]; 2], f64); 4] = [
+            (8, [[201, 120, 135], [201, 121, 135]], 46.700574),
+            (10, [[803, 500, 530], [803, 500, 531]], 62.164911),
+            (12, [[3301, 2011, 2100], [3301, 2012, 2100]], 72.06093),
+            (16, [[50001, 31000, 34567], [50001, 31000, 34568]], 103.127479),
+        ];
+        for (depth, colours, expected) in recorded {
+            let format = Format::new(8, 8, depth, Layout::Yuv444).unwrap();
+            let [reference, distorted] = colours.map(|colour| {
+                let mut picture = crate::Picture::new(format).unwrap();
+                for (plane, sample) in colour.into_iter().enumerate() {
+                    match depth {
+                        8 => picture.plane_mut::<u8>(plane).into_slice().fill(sample as u8),
+                        _ => picture.plane_mut::<u16>(plane).into_slice().fill(sample),
+                    }
+                }
+                picture
+            });
+            let mut scorer = crate::Scorer::builder().feature(Ciede {}).build().unwrap();
+            scorer.push(reference, distorted).unwrap();
+            let score = scorer.finish().unwrap().metric("ciede2000").unwrap().at(0).unwrap();
+            assert!((score - expected).abs() < 5e-6, "{score}, not {expected}");
+        }
     }
 
     #[test]

@@ -4,7 +4,7 @@ use super::{chroma_index, steps};
 use crate::feature::image::Levels;
 use crate::{PictureRef, Sample};
 
-fn pixel<T: Sample>(picture: PictureRef, x: usize, y: usize) -> [f32; 3] {
+pub fn pixel<T: Sample>(picture: PictureRef, x: usize, y: usize) -> [f32; 3] {
     let format = picture.format();
     let (across, down) = format.layout().chroma_shift();
     let chroma = |plane| {

@@ -35,8 +35,6 @@ const OVERALL: Metric = Metric::new("psnr_hvs");
 const MAX_DEPTH: u32 = 12;
 /// Blocks of 8x8 samples start this far apart.
 const STEP: usize = 7;
-/// So many blocks of a row round their errors by the total before the first of them.
-const RUN: usize = 32;
 
 /// How many blocks fit along a side.
 fn blocks(samples: usize) -> usize {
@@ -117,9 +115,9 @@ mod tests {
     #[test]
     fn vector_matches_scalar() {
         let layouts = &[Layout::Yuv420, Layout::Yuv422, Layout::Yuv444];
-        let about_a_run = (222..240).map(|width| (width, 16));
+        let about_a_vector = (222..240).map(|width| (width, 16));
         let check = Check::<PsnrHvsPass>::new(16, 16).layouts(layouts).depths(&[8, 8, 9, 10, 12]);
-        check.and_sizes(about_a_run).vector();
+        check.and_sizes(about_a_vector).vector();
     }
 
     #[test]

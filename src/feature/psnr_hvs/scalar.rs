@@ -4,22 +4,19 @@ use std::array::from_fn;
 
 use super::block::{Block, Word, analyse, visible_error};
 use super::sensitivity::Sensitivity;
-use super::{RUN, STEP, blocks};
+use super::{STEP, blocks};
 use crate::feature::math::floor_power;
 use crate::{Plane, Sample};
 
 pub fn plane_error<T: Sample>(planes: [Plane<T>; 2], sensitivity: &Sensitivity) -> f32 {
-    let (mut total, mut base) = (0.0, 0.0);
+    let mut total = 0.0;
     for row in 0..blocks(planes[0].height) {
         for column in 0..blocks(planes[0].width) {
-            if column % RUN == 0 {
-                base = floor_power(total);
-            }
             let mut pair: [Block<i16>; 2] = planes.map(|plane| {
                 from_fn(|y| from_fn(|x| plane.at(column * STEP + x, row * STEP + y) as i16))
             });
             let [first, second] = pair.each_mut().map(|block| analyse(block, sensitivity));
-            total += visible_error(&pair, first.max(second), sensitivity, base);
+            total += visible_error(&pair, first.max(second), sensitivity, floor_power(total));
         }
     }
     total

@@ -4,10 +4,14 @@ use std::ops::{Add, Sub};
 
 use super::block::{Block, Word, analyse, visible_error};
 use super::sensitivity::Sensitivity;
-use super::{RUN, STEP, blocks};
+use super::{STEP, blocks};
 use crate::feature::math::{Floats, Real, floor_power};
 use crate::simd::*;
 use crate::{Plane, Sample};
+
+const MOST_LANES: usize = 32;
+
+type Pair<S> = [Block<Words<S>>; 2];
 
 pub fn plane_error<S: Vector, T: Sample>(
     simd: S,
@@ -16,37 +20,42 @@ pub fn plane_error<S: Vector, T: Sample>(
 ) -> f32 {
     let (lanes, columns) = (S::i16s::LEN, blocks(planes[0].width));
     let mut pair = [[[Words(S::i16s::splat(simd, 0)); 8]; 8]; 2];
-    let (mut total, mut base, mut errors) = (0.0, 0.0, [0.0; RUN]);
+    let mut total = 0.0;
     for row in 0..blocks(planes[0].height) {
         for column in (0..columns).step_by(lanes) {
-            if column % RUN == 0 {
-                base = floor_power(total);
-            }
             for (plane, block) in planes.iter().zip(&mut pair) {
                 gather(simd, plane, column * STEP, row * STEP, block);
             }
-            measure(simd, &mut pair, sensitivity, base, &mut errors);
-            for block in 0..lanes.min(columns - column) {
-                total += errors[place::<S>(block)];
-            }
+            total = add_errors(simd, &mut pair, lanes.min(columns - column), sensitivity, total);
         }
     }
     total
 }
 
+/// `total` with the errors of the first `count` blocks added.
 #[simd]
-fn measure<S: Vector>(
+fn add_errors<S: Vector>(
     simd: S,
-    pair: &mut [Block<Words<S>>; 2],
+    pair: &mut Pair<S>,
+    count: usize,
     sensitivity: &Sensitivity,
-    base: f32,
-    errors: &mut [f32; RUN],
-) {
+    mut total: f32,
+) -> f32 {
     let mut energy = Floats::splat(simd, 0.0);
     for block in &mut *pair {
         energy = energy.max(analyse(block, sensitivity));
     }
-    visible_error(pair, energy, sensitivity, base).store(errors, 0);
+    // A second round is rare: it follows a block with which the total passes a power of two.
+    let (mut block, mut errors) = (0, [0.0; MOST_LANES]);
+    while block < count {
+        let base = floor_power(total);
+        visible_error(pair, energy, sensitivity, base).store(&mut errors, 0);
+        while block < count && floor_power(total) == base {
+            total += errors[place::<S>(block)];
+            block += 1;
+        }
+    }
+    total
 }
 
 /// Where a block's value lies after the transposition of [`gather`] and the widening of [`Words`].
@@ -77,7 +86,7 @@ fn gather<S: Vector, T: Sample>(
     block: &mut Block<Words<S>>,
 ) {
     let (lanes, spread) = (S::i16s::LEN, load::<S, S::u8s>(simd, &SPREAD, 0));
-    let (stride, mut tail) = (lanes / 8 * STEP, [T::zeroed(); 8 * RUN]);
+    let (stride, mut tail) = (lanes / 8 * STEP, [T::zeroed(); 8 * MOST_LANES]);
     let span = 7 * stride + lanes;
     for (out, y) in block.iter_mut().zip(y..) {
         let row = &plane.row(y)[x..];
