@@ -142,5 +142,8 @@ files! {
     cambi,
     // Classic metrics.
     psnr,
+    psnr_hvs,
+    ciede,
     // Floating-point forms.
+    float_adm,
 }

@@ -31,6 +31,8 @@ mod cambi;
 
 mod ciede;
 
+mod float_adm;
+
 mod motion;
 
 mod null;
@@ -53,6 +55,8 @@ pub use adm::Adm;
 pub use cambi::{Cambi, Eotf};
 
 pub use ciede::Ciede;
+
+pub use float_adm::FloatAdm;
 
 pub use motion::Motion;
 

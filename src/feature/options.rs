@@ -178,6 +178,13 @@ field!(bool, Flag, Flag, bool::from, bool::clone);
 field!(f64, Real, Number, f64::from, f64::clone);
 field!(u32, Integer, Number, f64::from, |number: &f64| *number as u32);
 field!(
+    Option<u32>,
+    Integer,
+    Number,
+    |number: Self| number.map_or(-1.0, f64::from),
+    |number: &f64| (*number >= 0.0).then_some(*number as u32)
+);
+field!(
     Option<PathBuf>,
     Path,
     Text,

@@ -34,6 +34,7 @@ static EXTRACTORS: &[ExtractorInfo] = &[
     ExtractorInfo::of::<super::psnr_hvs::PsnrHvsPass>(),
     with_cuda!(super::ciede::CiedePass),
     // Floating-point forms.
+    ExtractorInfo::of::<super::float_adm::FloatAdmPass>(),
     // For timing the input alone.
     ExtractorInfo::of::<super::null::NullPass>(),
 ];

@@ -49,6 +49,16 @@ impl Viewing {
         factors.map(|factor| (f64::from(sensitivity) * factor) as f32)
     }
 
+    /// Li and others, "Image Quality Assessment by Separately Evaluating Detail Losses and Additive
+    /// Impairments" (2011).
+    pub fn li(self, scale: usize) -> Sensitivity {
+        const OBLIQUE_EFFECT: f64 = 0.7;
+
+        let straight = f64::from(self.pixels_per_degree()) / f64::from(2 << scale);
+        [straight, straight / OBLIQUE_EFFECT]
+            .map(|frequency| ((0.31 + 0.69 * frequency) * (-0.29 * frequency).exp()) as f32)
+    }
+
     /// A blend of Barten's and Watson's functions, which exists for the [`Blend::SETUPS`] alone.
     pub fn blend(self, scale: usize, blend: &Blend) -> Option<Sensitivity> {
         let setup = match (self.height, self.distance) {

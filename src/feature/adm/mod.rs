@@ -127,13 +127,7 @@ impl Request {
     fn scores(&self, norms: [Norms; SCALES], format: Format) -> Vec<f64> {
         let totals = Totals::new(&norms, format);
         let adm3 = totals.adm3(self.options.adm_dlm_weight).max(self.options.adm_min_val);
-        let mut scores = vec![totals.adm2, totals.aim, adm3];
-        scores.extend(norms.iter().map(Norms::ratio));
-        if self.options.debug {
-            scores.extend([totals.adm2, totals.restored, totals.reference]);
-            scores.extend(norms.iter().flat_map(|n| [n.restored, n.reference]).map(f64::from));
-        }
-        scores
+        totals.metrics(adm3, &norms, self.options.debug)
     }
 }
 

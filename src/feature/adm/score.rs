@@ -51,6 +51,17 @@ impl Totals {
         Self { reference, restored, adm2, aim }
     }
 
+    /// The values of an extractor's metrics, in their order.
+    pub fn metrics(&self, adm3: f64, scales: &[Norms], debug: bool) -> Vec<f64> {
+        let mut values = vec![self.adm2, self.aim, adm3];
+        values.extend(scales.iter().map(Norms::ratio));
+        if debug {
+            values.extend([self.adm2, self.restored, self.reference]);
+            values.extend(scales.iter().flat_map(|n| [n.restored, n.reference]).map(f64::from));
+        }
+        values
+    }
+
     /// The mean of `adm2` and `1 - aim`, with `weight` on the first.
     pub fn adm3(&self, weight: f64) -> f64 {
         self.adm2 * weight + (1.0 - self.aim) * (1.0 - weight)

@@ -49,6 +49,21 @@ impl<S: Vector, const N: usize> Floats<S, N> {
     }
 }
 
+impl<S: Vector> Floats<S> {
+    /// The lanes from `COUNT` on, followed by the first of `next`.
+    #[inline(always)]
+    pub fn slide<const COUNT: usize>(self, next: Self) -> Self {
+        Self([self.0[0].slide::<COUNT>(next.0[0])])
+    }
+
+    /// The even and the odd lanes of `self` followed by `next`.
+    #[inline(always)]
+    pub fn unzip(self, next: Self) -> [Self; 2] {
+        let (even, odd) = self.0[0].deinterleave(next.0[0]);
+        [Self([even]), Self([odd])]
+    }
+}
+
 impl<S: Vector, const N: usize> Accepts<Self> for Floats<S, N> {
     #[inline(always)]
     fn accept(self, operand: Self) -> Self {
