@@ -22,7 +22,7 @@ macro_rules! with_cuda {
 
 static EXTRACTORS: &[ExtractorInfo] = &[
     // VMAF v0.
-    ExtractorInfo::of::<super::adm::AdmPass>().also_named("adm_cuda"),
+    with_cuda!(super::adm::AdmPass).also_named("adm_cuda"),
     with_cuda!(super::motion::MotionPass).also_named("motion_cuda"),
     ExtractorInfo::of::<super::vif::VifPass>().also_named("vif_cuda"),
     // VMAF v1.

@@ -19,3 +19,15 @@ pub(crate) fn hand_over(bytes: &[u8]) {
         }
     }
 }
+
+/// Starts to fetch the line that holds `value` into the core's second cache. Arm is left to its
+/// own prefetcher.
+#[inline(always)]
+#[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables))]
+pub(crate) fn prefetch<T>(value: *const T) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: a prefetch changes no data and cannot fault, whatever its address.
+    unsafe {
+        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T1 }>(value.cast());
+    }
+}

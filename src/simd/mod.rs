@@ -12,7 +12,7 @@ mod memory;
 mod multiply;
 mod shuffle;
 
-pub(crate) use cache::hand_over;
+pub(crate) use cache::{hand_over, prefetch};
 pub(crate) use fearless_simd::prelude::*;
 pub(crate) use fearless_simd_macros::simd;
 pub use isa::Isa;

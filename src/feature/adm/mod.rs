@@ -4,6 +4,8 @@
 
 pub(super) mod border;
 pub(super) mod csf;
+#[cfg(feature = "cuda")]
+mod cuda;
 mod extent;
 mod scalar;
 mod scale;

@@ -76,7 +76,7 @@ pub(super) fn restore(reference: i32, distorted: i32) -> i32 {
 }
 
 /// The square of the cosine of one degree.
-const COS_SQUARED: f32 = 0.999_695_4;
+pub(super) const COS_SQUARED: f32 = 0.999_695_4;
 
 /// Whether both details point the same way, within a degree. Then only their contrast differs.
 pub(super) fn aligned(reference: Details, distorted: Details) -> bool {

@@ -21,6 +21,13 @@ pub(super) struct Variant {
     pub signals: usize,
 }
 
+impl Variant {
+    /// The gain limit, if integers can apply it.
+    pub fn whole_gain(&self) -> Option<i32> {
+        (self.gain_limit.fract() == 0.0).then_some(self.gain_limit as i32)
+    }
+}
+
 /// Sums of cubes in the horizontal, vertical and diagonal band.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
 #[repr(C)]
@@ -45,15 +52,21 @@ pub(super) fn half(shift: u32) -> u64 {
 pub(super) struct Cubes {
     pub square_bias: u32,
     pub square_shift: u32,
+    pub cube_bias: u32,
     pub cube_shift: u32,
     pub row_shift: u32,
 }
 
 impl Cubes {
+    fn rounded(square_shift: u32, cube_shift: u32, row_shift: u32) -> Self {
+        let [square_bias, cube_bias] = [square_shift, cube_shift].map(|shift| half(shift) as u32);
+        Self { square_bias, square_shift, cube_bias, cube_shift, row_shift }
+    }
+
     pub fn of(self, value: u32) -> u64 {
         let value = u64::from(value);
         let square = (value * value + u64::from(self.square_bias)) >> self.square_shift;
-        (square * value + half(self.cube_shift)) >> self.cube_shift
+        (square * value + u64::from(self.cube_bias)) >> self.cube_shift
     }
 
     /// What a row with this sum of cubes adds to the band's.
@@ -69,7 +82,7 @@ impl Cubes {
 }
 
 /// The fractional bits of each scale's coefficients, where 1 is a step of an 8-bit sample.
-const POINTS: [u32; 4] = [6, 21, 19, 18];
+pub(super) const POINTS: [u32; 4] = [6, 21, 19, 18];
 
 #[derive(Clone, Debug)]
 pub(super) struct Scale {
@@ -140,27 +153,16 @@ impl Scale {
 
 fn reference_cubes(scale: usize, [width, height]: [usize; 2]) -> Cubes {
     if scale == 0 {
-        return Cubes {
-            row_shift: ceil_log2(width * height).saturating_sub(20),
-            ..Cubes::zeroed()
-        };
+        return Cubes::rounded(0, 0, ceil_log2(width * height).saturating_sub(20));
     }
-    let square_shift = [31, 30, 31][scale - 1];
-    Cubes {
-        // A whole unit, where rounding would add half of one.
-        square_bias: 1 << square_shift,
-        square_shift,
-        cube_shift: ceil_log2(width),
-        row_shift: ceil_log2(height),
-    }
+    let cubes = Cubes::rounded([31, 30, 31][scale - 1], ceil_log2(width), ceil_log2(height));
+    // libvmaf adds a whole unit to these squares, where rounding would add half of one.
+    Cubes { square_bias: 2 * cubes.square_bias, ..cubes }
 }
 
 fn masked_cubes(scale: usize, [width, height]: [usize; 2]) -> [Cubes; 3] {
     let shifts = if scale == 0 { [(29, 4), (29, 4), (30, 3)] } else { [(30, 0); 3] };
-    shifts.map(|(square_shift, spare_bits)| Cubes {
-        square_bias: half(square_shift) as u32,
-        square_shift,
-        cube_shift: ceil_log2(width) - spare_bits,
-        row_shift: ceil_log2(height),
+    shifts.map(|(square_shift, spare_bits)| {
+        Cubes::rounded(square_shift, ceil_log2(width) - spare_bits, ceil_log2(height))
     })
 }

@@ -1,6 +1,6 @@
 //! Sums of cubes.
 
-use super::super::scale::{Cubes, half};
+use super::super::scale::Cubes;
 use super::lanes::{Coefficient, Lanes, each, load_group, odd, zip};
 use crate::simd::*;
 
@@ -19,12 +19,12 @@ impl<S: Vector> RowSum<S> {
 
     #[inline(always)]
     pub fn add(&mut self, simd: S, values: S::u32s) {
-        let Cubes { square_bias, square_shift, cube_shift, .. } = self.cubes;
+        let Cubes { square_bias, square_shift, cube_bias, cube_shift, .. } = self.cubes;
         let sides = [values, odd::<S>(values)];
         let [even, odd] = each!(side in 0, 1 => {
             let value = sides[side];
             let square = (simd.mul_even_u32(value, value) + u64::from(square_bias)) >> square_shift;
-            (simd.mul_even_u32(square.bitcast(), value) + half(cube_shift)) >> cube_shift
+            (simd.mul_even_u32(square.bitcast(), value) + u64::from(cube_bias)) >> cube_shift
         });
         self.lanes += even + odd;
     }
@@ -33,6 +33,38 @@ impl<S: Vector> RowSum<S> {
     #[inline(always)]
     pub fn finish(self) -> u64 {
         self.cubes.row(self.lanes.reduce_sum())
+    }
+}
+
+/// Values that wait to be cubed.
+pub(super) struct List<'a> {
+    /// A vector longer than the list can get.
+    values: &'a mut [i32],
+    len: usize,
+}
+
+impl<'a> List<'a> {
+    #[inline(always)]
+    pub fn new(values: &'a mut [i32]) -> Self {
+        Self { values, len: 0 }
+    }
+
+    #[inline(always)]
+    pub fn push_positive<S: Vector>(&mut self, values: S::i32s) {
+        let positive = values.simd_gt(0);
+        store(values.compress(positive), self.values, self.len);
+        self.len += positive.to_bitmask().count_ones() as usize;
+    }
+
+    /// What a row with these values adds to its band's sum.
+    #[inline(always)]
+    pub fn sum_cubes<S: Vector>(&mut self, simd: S, cubes: Cubes) -> u64 {
+        store(S::i32s::splat(simd, 0), self.values, self.len);
+        let mut sum = RowSum::new(simd, cubes);
+        for values in self.values[..self.len + S::i32s::LEN - 1].chunks_exact(S::i32s::LEN) {
+            sum.add(simd, S::i32s::from_slice(simd, values).cast_unsigned());
+        }
+        sum.finish()
     }
 }
 

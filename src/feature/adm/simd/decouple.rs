@@ -164,3 +164,74 @@ fn settle<C: Coefficient>(mut doubts: u64, inputs: [&[C]; 2], output: &mut [C]) 
         doubts &= doubts - 1;
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Isa;
+    use crate::feature::testing::support::clip::hash;
+
+    /// Compares the stage with the definition at places with these details of both pictures.
+    struct Compare<'a, C>(&'a [[[C; 3]; 2]]);
+
+    impl<C: Decouple> VectorTask for Compare<'_, C> {
+        type Output = ();
+
+        fn run<S: Vector>(self, simd: S) {
+            let lanes = Lanes::<S, C>::LEN;
+            for places in self.0.chunks_exact(lanes) {
+                let [reference, distorted]: [Vec<C>; 2] = from_fn(|side| {
+                    (0..3 * lanes).map(|i| places[i % lanes][side][i / lanes]).collect()
+                });
+                let mut output = vec![C::from_i32(0); 4 * lanes];
+                decouple(simd, [&reference, &distorted], true, &mut output);
+                for (lane, place) in places.iter().enumerate() {
+                    let [reference, distorted] = place.map(|details| details.map(Into::into));
+                    let [h, v, d, apart]: [i32; 4] = from_fn(|i| output[i * lanes + lane].into());
+                    let restored = from_fn(|band| restore(reference[band], distorted[band]));
+                    let expected = (restored, aligned(reference, distorted));
+                    assert_eq!(([h, v, d], apart >= 0), expected, "{place:?}");
+                }
+            }
+        }
+    }
+
+    fn compare<C: Decouple>(places: impl Iterator<Item = [[i32; 3]; 2]>) {
+        let places: Vec<_> = places.map(|place| place.map(|d| d.map(C::from_i32))).collect();
+        Isa::available().for_each(|isa| isa.dispatch(Compare(&places)).unwrap_or_default());
+    }
+
+    /// Both ends of the references that round to each divisor, at each shift.
+    #[test]
+    fn every_divisor_restores_as_defined() {
+        let places = |shift: usize| {
+            let divisors =
+                (if shift == 0 { 0 } else { 1 << 14 })..=(1 << 15).min(22900 << (16 - shift));
+            divisors.map(move |divisor: i32| {
+                let (middle, half) = (divisor << shift, 1 << shift >> 1);
+                let reference = [middle - half, -middle - half + 1, middle];
+                let share = |band| f64::from(hash([middle as usize, band]) >> 20) / 3500.0 - 0.05;
+                [reference, from_fn(|band| (f64::from(reference[band]) * share(band)) as i32)]
+            })
+        };
+        compare::<i32>((0..=16).flat_map(places));
+        compare::<i16>(places(0).take(20000));
+    }
+
+    #[test]
+    fn angles_near_one_degree_fall_as_defined() {
+        let places = |peak: f64| {
+            (0..100_000).map(move |i| {
+                let random = |what| f64::from(hash([i, what])) / f64::from(u32::MAX);
+                let turn = [1.0, -1.0, 179.0, 1.0][i % 4] + (random(0) - 0.5) / 400.0;
+                [(1, 0.0), (2, turn)].map(|(side, turn)| {
+                    let (sin, cos) = (random(3) * 360.0 + turn).to_radians().sin_cos();
+                    [sin, cos, 0.5]
+                        .map(|part| (part * peak.powf(1.0 - random(side).powi(4))) as i32)
+                })
+            })
+        };
+        compare::<i16>(places(22900.0));
+        compare::<i32>(places(1.4e9));
+    }
+}

@@ -1,5 +1,6 @@
 //! The gain limit.
 
+use super::super::scale::Variant;
 use super::decouple::towards_zero;
 use super::lanes::{Coefficient, Lanes, each};
 use crate::simd::*;
@@ -39,11 +40,11 @@ pub(super) enum Gain<C> {
 }
 
 impl<C: Amplify> Gain<C> {
-    pub fn new(limit: f64) -> Self {
-        match limit as i32 {
-            whole if f64::from(whole) != limit => Self::Fraction(limit),
-            1 => Self::One,
-            whole => Self::Whole { factor: C::from_i32(whole), most: C::MAX / whole },
+    pub fn new(variant: &Variant) -> Self {
+        match variant.whole_gain() {
+            Some(1) => Self::One,
+            Some(whole) => Self::Whole { factor: C::from_i32(whole), most: C::MAX / whole },
+            None => Self::Fraction(variant.gain_limit),
         }
     }
 

@@ -1,7 +1,7 @@
 //! Masking: the restored and the added details each raise a threshold for the other.
 
 use super::super::scale::{Cubes, Variant};
-use super::cubes::RowSum;
+use super::cubes::List;
 use super::gain::{Amplify, Gain};
 use super::lanes::{Lanes, each, load_group, store_group};
 use super::weigh::Weigh;
@@ -30,6 +30,8 @@ pub(super) struct Mask<C> {
     rows: [Row<C>; 2],
     /// For each signal, the sums of the shares in the last three rows.
     columns: [Buffer<i32>; 2],
+    /// Room for each band's details that pass the threshold.
+    visible: [Buffer<i32>; 3],
 }
 
 impl<C: Amplify + Weigh> Mask<C> {
@@ -44,10 +46,11 @@ impl<C: Amplify + Weigh> Mask<C> {
         };
         let columns = || Buffer::zeroed(len + 2 * MARGIN);
         Ok(Self {
-            gain: Gain::new(variant.gain_limit),
+            gain: Gain::new(variant),
             weights: variant.weights.fixed,
             rows: [row()?, row()?],
             columns: [columns()?, columns()?],
+            visible: [columns()?, columns()?, columns()?],
         })
     }
 
@@ -88,9 +91,11 @@ impl<C: Amplify + Weigh> Mask<C> {
     }
 
     /// What `signal` adds to each band's sum in the row before the latest, where `outside` is zero.
+    ///
+    /// About a quarter of the details pass their threshold, so only those are gathered and cubed.
     #[simd]
     pub fn score<S: Vector>(
-        &self,
+        &mut self,
         simd: S,
         signal: usize,
         outside: &[i32],
@@ -99,7 +104,7 @@ impl<C: Amplify + Weigh> Mask<C> {
         let (weights, lanes, step) = (self.weights, Lanes::<S, C>::LEN, S::i32s::LEN);
         let (magnitudes, own) = (&self.rows[0].magnitudes[..], &self.rows[0].own[..]);
         let (masker, columns) = (1 - signal, &self.columns[1 - signal][MARGIN - 1..]);
-        let mut sums = each!(band in 0, 1, 2 => RowSum::new(simd, cubes[band / 2 * 2]));
+        let mut visible = self.visible.each_mut().map(|values| List::new(values));
         for (group, outside) in outside.chunks_exact(lanes).enumerate() {
             let magnitudes = load_group(simd, magnitudes, 2 * group + signal);
             let columns = &columns[group * lanes..(group + 1) * lanes + 2];
@@ -112,9 +117,9 @@ impl<C: Amplify + Weigh> Mask<C> {
                 let threshold =
                     ((left + centre + right + own) & !outside) | (outside & C::IMPASSABLE);
                 let excess = C::excess(simd, magnitudes, weights, part, threshold);
-                each!(band in 0, 1, 2 => sums[band].add(simd, excess[band].max(0).cast_unsigned()));
+                each!(band in 0, 1, 2 => visible[band].push_positive::<S>(excess[band]));
             }
         }
-        each!(band in 0, 1, 2 => sums[band].finish())
+        each!(band in 0, 1, 2 => visible[band].sum_cubes(simd, cubes[band]))
     }
 }

@@ -114,6 +114,7 @@ impl Filtered {
     ) {
         let (depth, [a, b, c, d]) = (scale.shifts[0], rows_under(y, scale));
         let rows = [plane.row(a), plane.row(b), plane.row(c), plane.row(d)];
+        let ahead = each!(row in 1, 2 => plane.row((d + row).min(plane.height - 1)).as_ptr());
         // Bytes are positive as they are, so the sums can take their offset at no cost.
         let middle = half(depth) as i32;
         let offset = if size_of::<T>() == 1 { 0 } else { middle };
@@ -125,6 +126,7 @@ impl Filtered {
         let [low, high] = self.passes.each_mut().map(|pass| &mut pass.high[MARGIN..]);
         let outputs = low.chunks_exact_mut(S::i16s::LEN).zip(high.chunks_exact_mut(S::i16s::LEN));
         for (x, (low, high)) in self.columns.clone().step_by(S::i16s::LEN).zip(outputs) {
+            each!(row in 0, 1 => prefetch(ahead[row].wrapping_add(x)));
             let samples = each!(row in 0, 1, 2, 3 => {
                 (plane.load(simd, rows[row], x) - offset as u16).cast_signed()
             });
