@@ -3,7 +3,7 @@
 use std::array::from_fn;
 
 use super::formulas::{Details, Parts, View, across, split, strength};
-use super::sum::RowSum;
+use super::sum::drifting;
 use super::{Powers, Request, Sums};
 use crate::Result;
 use crate::feature::adm::border::{crop, reflect};
@@ -67,7 +67,7 @@ fn rows(
                 .map(|(part, threshold)| part.map(|magnitude| view.term(magnitude, threshold)))
         };
         let terms: Vec<Powers> = (0..width).map(terms).collect();
-        from_fn(|part| from_fn(|band| RowSum::of(crop(width), |x| terms[x][part][band])))
+        from_fn(|part| from_fn(|band| drifting(crop(width), |x| terms[x][part][band])))
     };
     Ok(crop(height).map(row).collect())
 }

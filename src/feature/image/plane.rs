@@ -59,13 +59,6 @@ impl Image {
         &self.values[y * Self::stride(self.width)..][..padded(self.width)]
     }
 
-    /// The first `N` rows with their padding.
-    #[inline(always)]
-    pub fn rows_mut<const N: usize>(&mut self) -> [&mut [f32]; N] {
-        let mut rows = self.values.chunks_exact_mut(Self::stride(self.width));
-        [(); N].map(|()| &mut rows.next().expect("as many rows")[..padded(self.width)])
-    }
-
     /// Row `y` with its padding.
     #[inline(always)]
     pub fn row_mut(&mut self, y: usize) -> &mut [f32] {

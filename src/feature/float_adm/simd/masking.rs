@@ -2,36 +2,43 @@
 
 use std::ops::Range;
 
+use fearless_simd::f32x4;
+
+use super::groups::{self, Group};
 use super::{Extent, Window, from_vector};
 use crate::Result;
 use crate::feature::float_adm::Powers;
 use crate::feature::float_adm::formulas::{Details, View, strength};
-use crate::feature::float_adm::sum::{LANES, RUN, RowSum};
-use crate::feature::image::Image;
+use crate::feature::float_adm::sum::{self, LANES, RUN};
 use crate::feature::math::Floats;
+use crate::memory::Buffer;
 use crate::simd::*;
 
 /// One request's work at one scale. A row is scored when the row below it has been decoupled.
 pub struct Masking {
     view: View,
     columns: Extent,
-    /// The three bands of the reference, restored and added part, for even and for odd rows.
-    parts: [Image; 2],
+    /// The reference, restored and added part, for even and for odd rows.
+    parts: [Buffer<[Group; 3]>; 2],
     /// Of the restored and of the added part.
     strengths: [Window; 2],
-    /// Zero in the scored columns, and elsewhere a threshold that hides everything.
-    floor: Image,
+    /// The threshold of each part. The reference's is zero, and outside the scored columns all
+    /// are high enough to hide everything.
+    thresholds: Buffer<[[f32; LANES]; 3]>,
 }
 
 impl Masking {
     pub fn new(view: View, [width, height]: [usize; 2], columns: &Extent) -> Result<Self> {
-        let floor = |x, _| if columns.scored.contains(&x) { 0.0 } else { f32::MAX };
+        let mut thresholds = groups::row::<[[f32; LANES]; 3]>(width)?;
+        for x in (0..thresholds.len() * LANES).filter(|x| !columns.scored.contains(x)) {
+            thresholds[x / LANES][0][x % LANES] = f32::MAX;
+        }
         Ok(Self {
             view,
             columns: columns.clone(),
-            parts: [Image::zeroed(width, 9)?, Image::zeroed(width, 9)?],
+            parts: [groups::row(width)?, groups::row(width)?],
             strengths: [Window::new(width, height)?, Window::new(width, height)?],
-            floor: Image::from_fn(width.next_multiple_of(LANES), 1, floor)?,
+            thresholds,
         })
     }
 
@@ -39,92 +46,114 @@ impl Masking {
     pub fn push<S: Vector>(
         &mut self,
         simd: S,
-        details: &[Image; 2],
+        details: [&[Group]; 2],
         y: usize,
         rows: &Extent,
         sums: &mut Vec<Powers>,
     ) {
-        if rows.decoupled.contains(&y) {
-            self.decouple(simd, details, y);
-            let last = usize::from(y + 1 == self.strengths[0].height);
-            let complete = (y.saturating_sub(1)..y + last).filter(|y| rows.scored.contains(y));
-            sums.extend(complete.map(|y| self.score(simd, y)));
+        if !rows.decoupled.contains(&y) {
+            return;
+        }
+        self.decouple(simd, details, y);
+        let last = usize::from(y + 1 == self.strengths[0].height);
+        for y in (y.saturating_sub(1)..y + last).filter(|y| rows.scored.contains(y)) {
+            self.find_thresholds(simd, y);
+            sums.push(self.powers(simd, y));
         }
     }
 
     #[simd]
-    fn decouple<S: Vector>(&mut self, simd: S, details: &[Image; 2], y: usize) {
-        let [reference, distorted] = details.each_ref().map(|rows| [0, 1, 2].map(|i| rows.row(i)));
-        let (view, out) = (self.view, self.parts[y % 2].rows_mut::<9>());
-        let [restored, added] = self.strengths.each_mut().map(|window| window.open(y));
+    fn decouple<S: Vector>(&mut self, simd: S, [reference, distorted]: [&[Group]; 2], y: usize) {
+        let (view, out) = (self.view, &mut *self.parts[y % 2]);
+        let [restored, added] = &mut self.strengths;
+        let (restored_row, added_row) = (restored.open(y), added.open(y));
         for x in from_vector(&self.columns.decoupled).step_by(S::f32s::LEN) {
-            let parts = view.decouple(bands(simd, &reference, x), bands(simd, &distorted, x));
-            for band in 0..3 {
-                parts.reference[band].store(out[band], x);
-                parts.restored[band].store(out[3 + band], x);
-                parts.added[band].store(out[6 + band], x);
-            }
-            strength(parts.restored).store(restored, x);
-            strength(parts.added).store(added, x);
+            let (group, out) = (x / LANES, &mut out[x / LANES]);
+            let reference = groups::get(simd, &reference[group], x);
+            let parts = view.decouple(reference, groups::get(simd, &distorted[group], x));
+            groups::put(parts.reference, &mut out[0], x);
+            groups::put(parts.restored, &mut out[1], x);
+            groups::put(parts.added, &mut out[2], x);
+            strength(parts.restored).store(restored_row, x);
+            strength(parts.added).store(added_row, x);
         }
-        self.strengths.iter_mut().for_each(|window| window.close(y));
+        restored.close(y);
+        added.close(y);
     }
 
     #[simd]
-    fn score<S: Vector>(&self, simd: S, y: usize) -> Powers {
-        let (view, floor) = (self.view, self.floor.row(0));
-        let parts = [0, 3, 6].map(|part| [0, 1, 2].map(|band| self.parts[y % 2].row(part + band)));
-        let [restored, added] =
-            self.strengths.each_ref().map(|window| [-1, 0, 1].map(|i| window.row(y as isize + i)));
-        let mut sums = [[RowSum::default(); 3]; 3];
-        for run in runs(&self.columns.scored) {
-            for x in run.step_by(S::f32s::LEN) {
-                let floor = Floats::load(simd, floor, x);
-                let by_added = threshold(simd, &view, added, x) + floor;
-                let by_restored = threshold(simd, &view, restored, x) + floor;
-                add(&view, bands(simd, &parts[0], x), floor, &mut sums[0], x);
-                add(&view, bands(simd, &parts[1], x), by_added, &mut sums[1], x);
-                add(&view, bands(simd, &parts[2], x), by_restored, &mut sums[2], x);
-            }
-            for sum in sums.as_flattened_mut() {
-                sum.settle();
+    fn find_thresholds<S: Vector>(&mut self, simd: S, y: usize) {
+        let (view, thresholds) = (self.view, &mut *self.thresholds);
+        let columns = from_vector(&self.columns.scored);
+        // The restored and the added part mask each other.
+        for (window, masked) in self.strengths.iter().zip([2, 1]) {
+            let rows = window.rows::<3>(y as isize - 1);
+            let mut here = column(simd, rows, columns.start);
+            for x in columns.clone().step_by(S::f32s::LEN) {
+                let next = column(simd, rows, x + S::f32s::LEN);
+                let around = [here.0, here.0.slide::<1>(next.0), here.0.slide::<2>(next.0)];
+                let threshold = view.threshold(around, here.1.slide::<1>(next.1));
+                let (out, lane) = (&mut thresholds[x / LANES], groups::lane::<S>(x));
+                (threshold + Floats::load(simd, &out[0], lane)).store(&mut out[masked], lane);
+                here = next;
             }
         }
-        sums.map(|part| part.map(|sum| sum.total))
+    }
+
+    /// [`sum::drifting`] of each part and band.
+    #[simd]
+    fn powers<S: Vector>(&self, simd: S, y: usize) -> Powers {
+        let (parts, thresholds) = (&*self.parts[y % 2], &*self.thresholds);
+        let mut totals = Powers::default();
+        for run in runs(&self.columns.scored) {
+            let (parts, thresholds) = (&parts[run.clone()], &thresholds[run]);
+            for (part, totals) in totals.iter_mut().enumerate() {
+                let groups = parts.iter().zip(thresholds).map(|(p, t)| (&p[part], &t[part]));
+                add_run(simd, &self.view, groups, totals);
+            }
+        }
+        totals
     }
 }
 
-/// `columns` from the start of a vector on, cut where a [`RowSum`] settles.
+/// The sums of three rows from `at` on, and the middle one's values.
+#[inline(always)]
+fn column<S: Vector>(simd: S, [a, b, c]: [&[f32]; 3], at: usize) -> (Floats<S>, Floats<S>) {
+    let middle = Floats::load(simd, b, at);
+    (Floats::load(simd, a, at) + middle + Floats::load(simd, c, at), middle)
+}
+
+/// The groups that hold `columns`, cut into runs.
 #[inline(always)]
 fn runs(columns: &Range<usize>) -> impl Iterator<Item = Range<usize>> {
-    let Range { start, end } = from_vector(columns);
-    (start / RUN..end.div_ceil(RUN)).map(move |run| start.max(run * RUN)..end.min((run + 1) * RUN))
+    let (start, end, len) = (columns.start / LANES, columns.end.div_ceil(LANES), RUN / LANES);
+    (start / len..end.div_ceil(len)).map(move |run| start.max(run * len)..end.min((run + 1) * len))
 }
 
+/// Adds the terms of some groups, each with its thresholds, to the bands' totals.
 #[inline(always)]
-fn bands<S: Vector>(simd: S, [h, v, d]: &[&[f32]; 3], x: usize) -> Details<Floats<S>> {
-    [Floats::load(simd, h, x), Floats::load(simd, v, x), Floats::load(simd, d, x)]
-}
-
-#[inline(always)]
-fn threshold<S: Vector>(simd: S, view: &View, rows: [&[f32]; 3], x: usize) -> Floats<S> {
-    let (here, next) = (bands(simd, &rows, x), bands(simd, &rows, x + S::f32s::LEN));
-    let (left, beyond) = (here[0] + here[1] + here[2], next[0] + next[1] + next[2]);
-    let columns = [left, left.slide::<1>(beyond), left.slide::<2>(beyond)];
-    view.threshold(columns, here[1].slide::<1>(next[1]))
-}
-
-#[inline(always)]
-fn add<S: Vector>(
+fn add_run<'a, S: Vector>(
+    simd: S,
     view: &View,
-    part: Details<Floats<S>>,
-    threshold: Floats<S>,
-    sums: &mut [RowSum; 3],
-    x: usize,
+    run: impl Iterator<Item = (&'a Group, &'a [f32; LANES])> + Clone,
+    totals: &mut Details<f32>,
 ) {
-    let (simd, lane) = (threshold.0[0].token(), x % LANES / S::f32s::LEN * S::f32s::LEN);
-    for (sum, &magnitude) in sums.iter_mut().zip(&part) {
-        let before = Floats::load(simd, &sum.lanes, lane);
-        (before + view.term(magnitude, threshold)).store(&mut sum.lanes, lane);
+    let [h, v, d] = *totals;
+    let splat = |total| Floats::splat(simd, sum::base(total));
+    let (bases, mut gains) = ([splat(h), splat(v), splat(d)], Group::default());
+    for lane in (0..LANES).step_by(S::f32s::LEN) {
+        let mut sums = bases;
+        for (group, thresholds) in run.clone() {
+            let (threshold, [h, v, d]) =
+                (Floats::load(simd, thresholds, lane), groups::get(simd, group, lane));
+            sums[0] = sums[0] + view.term(h, threshold);
+            sums[1] = sums[1] + view.term(v, threshold);
+            sums[2] = sums[2] + view.term(d, threshold);
+        }
+        groups::put([sums[0] - bases[0], sums[1] - bases[1], sums[2] - bases[2]], &mut gains, lane);
+    }
+    for (total, gains) in totals.iter_mut().zip(&gains) {
+        let quarter = |index: usize| load::<S, f32x4<S>>(simd, gains, 4 * index);
+        *total += sum::of_four(*sum::of_four([quarter(0), quarter(1), quarter(2), quarter(3)]));
     }
 }

@@ -1,11 +1,13 @@
 //! The vector kernel. Rows stream through the four scales, and only those columns and rows are
 //! computed that reach a score.
 
+mod groups;
 mod masking;
 mod wavelet;
 
 use std::ops::Range;
 
+use groups::Group;
 use masking::Masking;
 
 use super::sum::LANES;
@@ -13,6 +15,7 @@ use super::{Request, SCALES, Sums};
 use crate::feature::adm::border::{crop, reflect};
 use crate::feature::frame::Band;
 use crate::feature::image::{Image, Levels};
+use crate::memory::Buffer;
 use crate::simd::Vector;
 use crate::{Format, Plane, Result, Sample};
 
@@ -31,10 +34,14 @@ impl Window {
         Ok(Self { rows: Image::zeroed(width + 2 * SLACK, 4)?, width, height })
     }
 
-    /// Row `y`, which may lie beyond an edge, from its border on.
+    /// `N` rows from `top` on, which may lie beyond an edge, each from its border on.
     #[inline(always)]
-    fn row(&self, y: isize) -> &[f32] {
-        self.rows.row(reflect(y, self.height) % 4)
+    fn rows<const N: usize>(&self, top: isize) -> [&[f32]; N] {
+        let mut rows = [&[][..]; N];
+        for (row, y) in rows.iter_mut().zip(top..) {
+            *row = self.rows.row(reflect(y, self.height) % 4);
+        }
+        rows
     }
 
     /// Row `y` from column 0 on, to be filled and then closed.
@@ -93,8 +100,8 @@ fn from_vector(columns: &Range<usize>) -> Range<usize> {
 struct Stage {
     /// What it transforms, of both pictures.
     input: [Window; 2],
-    /// The latest row of each detail band, of both pictures.
-    details: [Image; 2],
+    /// The latest row of details, of both pictures.
+    details: [Buffer<Group>; 2],
     columns: Range<usize>,
     /// For each request that does not skip the scale.
     maskings: Vec<Option<Masking>>,
@@ -118,7 +125,7 @@ impl Pyramid {
         };
         let (extents, columns) = extents(format.width(), Band { index: 0, count: 1 });
         let stage = |(scale, columns): (usize, &Extent)| {
-            let details = || Image::zeroed(size(scale + 1)[0], 3);
+            let details = || groups::row(size(scale + 1)[0]);
             let masking = |request: &Request| {
                 request.views[scale]
                     .map(|view| Masking::new(view, size(scale + 1), columns))
@@ -132,6 +139,9 @@ impl Pyramid {
                 rows: Extent::default(),
             })
         };
+        // From the first tap of the first vector on, so that stores and loads are aligned.
+        let columns =
+            (2 * from_vector(&extents[0].transformed).start).saturating_sub(1)..columns.end;
         let stages = extents.iter().enumerate().map(stage).collect::<Result<_>>()?;
         Ok(Self { stages, summit: windows(size(SCALES))?, columns })
     }
@@ -173,7 +183,13 @@ impl Pyramid {
             }
             for (masking, sums) in stage.maskings.iter_mut().zip(&mut *sums) {
                 if let Some(masking) = masking {
-                    masking.push(simd, &stage.details, y, &stage.rows, &mut sums[scale]);
+                    masking.push(
+                        simd,
+                        [&stage.details[0], &stage.details[1]],
+                        y,
+                        &stage.rows,
+                        &mut sums[scale],
+                    );
                 }
             }
             self.advance(simd, scale + 1, y, sums);

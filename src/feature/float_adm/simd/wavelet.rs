@@ -3,8 +3,9 @@
 use std::ops::Range;
 
 use super::Window;
+use super::groups::{self, Group};
 use crate::feature::float_adm::formulas::{across, split};
-use crate::feature::image::Image;
+use crate::feature::float_adm::sum::LANES;
 use crate::feature::math::Floats;
 use crate::simd::*;
 
@@ -30,7 +31,7 @@ fn one_on<S: Vector>(here: Columns<S>, next: Columns<S>) -> Columns<S> {
     [here[0].slide::<1>(next[0]), here[1].slide::<1>(next[1])]
 }
 
-/// Fills `columns` of `approximation`, and of the three rows of `details`.
+/// Fills `columns` of `approximation` and of `details`.
 #[simd]
 pub fn row<S: Vector>(
     simd: S,
@@ -38,19 +39,16 @@ pub fn row<S: Vector>(
     y: usize,
     columns: Range<usize>,
     approximation: &mut [f32],
-    details: &mut Image,
+    details: &mut [Group],
 ) {
-    let rows = [-1, 0, 1, 2].map(|tap| input.row(2 * y as isize + tap));
-    let [horizontal, vertical, diagonal] = details.rows_mut();
+    let rows = input.rows(2 * y as isize - 1);
     let mut here = first_taps(simd, rows, columns.start);
     for x in columns.step_by(S::f32s::LEN) {
         let next = first_taps(simd, rows, x + S::f32s::LEN);
         let taps = [here[0], here[1], one_on(here[0], next[0]), one_on(here[1], next[1])];
-        let (low, details) = across(taps);
+        let (low, high) = across(taps);
         low.store(approximation, x);
-        details[0].store(horizontal, x);
-        details[1].store(vertical, x);
-        details[2].store(diagonal, x);
+        groups::put(high, &mut details[x / LANES], x);
         here = next;
     }
 }
