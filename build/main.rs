@@ -44,8 +44,8 @@ fn sources(manifest: &Manifest, out: &Path) -> Sources {
     Sources {
         folder: variable("VMAF_MODEL_DIR").map(|folder| root.join(folder)),
         bundled: root.join("models"),
-        // Only `cargo package` writes this file.
-        packaged: root.join("Cargo.toml.orig").exists(),
+        packaging: root.join("Cargo.toml.orig").exists()
+            && root.parent().is_some_and(|folder| folder.ends_with("package")),
         url: mirror.unwrap_or_else(|| manifest.source.to_owned()),
         downloads: out.join("models"),
     }

@@ -65,8 +65,8 @@ pub struct Sources {
     pub folder: Option<PathBuf>,
     /// The crate's `models` folder.
     pub bundled: PathBuf,
-    /// Whether this is the output of `cargo package`, which has to carry the files.
-    pub packaged: bool,
+    /// Whether `cargo package` is verifying its output, which has to carry the files.
+    pub packaging: bool,
     /// The publisher's repository, or a mirror of it.
     pub url: String,
     /// Where downloads are kept.
@@ -78,7 +78,7 @@ impl Sources {
     pub fn locate(&self, entry: &Entry) -> Result<PathBuf, String> {
         let file_name = format!("{}.json", entry.name);
         let bundled = self.bundled.join(&file_name);
-        if self.packaged && !bundled.exists() {
+        if self.packaging && !bundled.exists() {
             return Err(format!("this package lacks models/{file_name}: use `make package`"));
         }
         let in_folder = self.folder.iter().flat_map(|folder| {

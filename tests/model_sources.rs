@@ -60,7 +60,7 @@ impl Site {
         Sources {
             folder: Some(self.path("user")),
             bundled: self.path("models"),
-            packaged: false,
+            packaging: false,
             url: self.url.clone(),
             downloads: self.path("out"),
         }
@@ -124,7 +124,7 @@ fn the_build_says_what_to_do_when_no_source_answers() {
 #[test]
 fn a_package_must_carry_the_files() {
     let site = Site::answering("200 OK", CONTENTS);
-    let sources = Sources { packaged: true, ..site.sources() };
+    let sources = Sources { packaging: true, ..site.sources() };
     assert!(sources.locate(&ENTRY).unwrap_err().contains("make package"));
     let file = site.write("models/tiny.json", CONTENTS);
     assert_eq!(sources.locate(&ENTRY), Ok(file));
