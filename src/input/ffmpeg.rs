@@ -11,7 +11,6 @@ use std::time::Duration;
 
 use super::source::{Source, widen_pipe};
 use super::storage::Storage;
-use super::video::Framing;
 use super::{Fault, Levels};
 
 /// All that y4m can carry, so that FFmpeg converts only what it must, such as RGB.
@@ -27,8 +26,16 @@ const MAX_COMPLAINTS: usize = 4;
 pub type Feed = Box<dyn FnOnce(&mut ChildStdin) -> Result<(), Fault> + Send>;
 
 pub enum Input<'a> {
-    Path(&'a Path),
-    Feed(Feed),
+    EncodedFile(&'a Path),
+    Encoded(Feed),
+    Raw(Feed, Storage),
+}
+
+pub enum Output {
+    /// Y4m, in the input's own format.
+    Native,
+    /// Raw frames, scaled bicubically. Levels change only where both sides state theirs.
+    Converted { from: Storage, to: Storage },
 }
 
 pub struct Ffmpeg {
@@ -42,45 +49,18 @@ pub struct Ffmpeg {
 }
 
 impl Ffmpeg {
-    /// Decodes the first video stream, frame for frame whatever the timestamps.
-    pub fn decode(input: Input, framing: Framing) -> Result<(Self, Source), Fault> {
+    /// Starts on the first video stream, and passes it on frame for frame whatever its timestamps.
+    pub fn start(input: Input, output: Output) -> Result<(Self, Source), Fault> {
         let mut command = base_command();
-        command.args(["-protocol_whitelist", "file,pipe", "-i"]);
-        let feed = match input {
-            Input::Path(path) => name_file(&mut command, path).map(|()| None)?,
-            Input::Feed(feed) => {
-                command.arg("pipe:0");
-                Some(feed)
-            }
-        };
-        command.args(["-map", "0:V:0", "-fps_mode", "passthrough", "-vf", Y4M_FORMATS]);
-        // At a variable rate two frames may round to one timestamp, which the muxer refuses.
-        command.args(["-bsf:v", "setts=ts=N", "-strict", "-1", "-f"]);
-        command.arg(if framing == Framing::Y4m { "yuv4mpegpipe" } else { "rawvideo" });
+        let feed = input.add_to(&mut command)?;
+        // At a variable rate two frames may round to one timestamp, which muxers refuse.
+        command.args(["-map", "0:V:0", "-fps_mode", "passthrough", "-bsf:v", "setts=ts=N"]);
+        output.add_to(&mut command);
         Self::spawn(command, feed)
     }
 
-    /// Converts raw frames. Levels change only where both sides state theirs.
-    pub fn convert(feed: Feed, from: Storage, to: Storage) -> Result<(Self, Source), Fault> {
-        let size = |of: Storage| format!("{}x{}", of.format.width(), of.format.height());
-        let [levels_in, levels_out] = [from.levels.or(to.levels), to.levels.or(from.levels)]
-            .map(|levels| if levels == Some(Levels::Full) { "full" } else { "limited" });
-        let scale = format!(
-            "scale=s={}:flags=bicubic:in_range={levels_in}:out_range={levels_out}",
-            size(to)
-        );
-        let mut command = base_command();
-        command.args(["-f", "rawvideo", "-pixel_format", &from.pixel_format()]);
-        command.args(["-video_size", &size(from), "-i", "pipe:0", "-vf", &scale]);
-        command.args(["-pix_fmt", &to.pixel_format(), "-f", "rawvideo"]);
-        Self::spawn(command, Some(feed))
-    }
-
     fn spawn(mut command: Command, feed: Option<Feed>) -> Result<(Self, Source), Fault> {
-        if feed.is_some() {
-            command.stdin(Stdio::piped());
-        }
-        let mut child = command.arg("pipe:1").spawn().map_err(Fault::NoFfmpeg)?;
+        let mut child = command.spawn().map_err(Fault::NoFfmpeg)?;
         let (frames, log) = child.stdout.take().zip(child.stderr.take()).expect("both are piped");
         let (feed_pipe, (tell_seconds, seconds)) = (child.stdin.take(), mpsc::channel());
         let (complain, complaints) = mpsc::channel();
@@ -134,10 +114,46 @@ impl Drop for Ffmpeg {
     }
 }
 
+impl Input<'_> {
+    fn add_to(self, command: &mut Command) -> io::Result<Option<Feed>> {
+        let feed = match self {
+            Self::EncodedFile(path) => return name_file(command.arg("-i"), path).map(|()| None),
+            Self::Encoded(feed) => feed,
+            Self::Raw(feed, storage) => {
+                command.args(["-f", "rawvideo", "-pixel_format", &storage.pixel_format()]);
+                command.args(["-video_size", &size(storage)]);
+                feed
+            }
+        };
+        command.args(["-i", "pipe:0"]).stdin(Stdio::piped());
+        Ok(Some(feed))
+    }
+}
+
+impl Output {
+    fn add_to(self, command: &mut Command) {
+        let Self::Converted { from, to } = self else {
+            command.args(["-vf", Y4M_FORMATS, "-strict", "-1", "-f", "yuv4mpegpipe", "pipe:1"]);
+            return;
+        };
+        let [range_in, range_out] = [from.levels.or(to.levels), to.levels.or(from.levels)]
+            .map(|levels| if levels == Some(Levels::Full) { "full" } else { "limited" });
+        let scale =
+            format!("scale=s={}:flags=bicubic:in_range={range_in}:out_range={range_out}", size(to));
+        command.args(["-vf", &scale, "-pix_fmt", &to.pixel_format(), "-f", "rawvideo", "pipe:1"]);
+    }
+}
+
+fn size(storage: Storage) -> String {
+    format!("{}x{}", storage.format.width(), storage.format.height())
+}
+
 fn base_command() -> Command {
     let mut command = Command::new("ffmpeg");
     // Without -xerror, a frame that fails to decode is dropped and the rest are out of step.
     command.args(["-nostdin", "-hide_banner", "-nostats", "-loglevel", "level+info", "-xerror"]);
+    // A playlist must not reach the network.
+    command.args(["-protocol_whitelist", "file,pipe"]);
     command.env("AV_LOG_FORCE_NOCOLOR", "1");
     command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
     command

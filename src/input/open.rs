@@ -5,7 +5,7 @@ use std::io::{self, BufRead, Read};
 use std::path::Path;
 
 use super::detect::{HEAD, Kind};
-use super::ffmpeg::{Feed, Ffmpeg, Input};
+use super::ffmpeg::{Feed, Ffmpeg, Input, Output};
 use super::source::Source;
 use super::storage::Storage;
 use super::video::Framing;
@@ -63,14 +63,25 @@ impl Video {
     /// let small = Video::open("540p.mp4", None)?.convert(reference.format(), reference.levels())?;
     /// # Ok::<(), vmaf::input::InputError>(())
     /// ```
-    pub fn convert(mut self, format: Format, levels: Option<Levels>) -> Result<Self, InputError> {
-        let (from, to) = (self.storage, Storage { levels, ..Storage::plain(format) });
-        let Self { position, expected_frames, .. } = self;
-        let name = self.name.clone();
-        let feed: Feed = Box::new(move |pipe| self.copy_frames(pipe));
-        let (ffmpeg, source) = Ffmpeg::convert(feed, from, to).map_err(|fault| fault.of(&name))?;
-        let converted = Self::new(&name, source, to, Framing::Raw, Some(ffmpeg));
-        Ok(Self { position, expected_frames, ..converted })
+    pub fn convert(self, format: Format, levels: Option<Levels>) -> Result<Self, InputError> {
+        let (name, position) = (self.name.clone(), self.position);
+        let to = Storage { levels, ..Storage::plain(format) };
+        let mut converted = self.converted(to).map_err(|fault| fault.of(&name))?;
+        converted.skip(position - converted.position)?;
+        Ok(converted)
+    }
+
+    /// An encoded file is decoded anew. That is faster, and right even if its frame size changes.
+    fn converted(mut self, to: Storage) -> Result<Self, Fault> {
+        let (name, expected_frames) = (self.name.clone(), self.expected_frames);
+        let (from, encoded_file) = (self.storage, self.encoded_file.clone());
+        let (position, input) = match &encoded_file {
+            Some(path) => (0, Input::EncodedFile(path)),
+            None => (self.position, Input::Raw(Box::new(move |pipe| self.copy_frames(pipe)), from)),
+        };
+        let (ffmpeg, source) = Ffmpeg::start(input, Output::Converted { from, to })?;
+        let video = Self::new(&name, source, to, Framing::Raw, Some(ffmpeg));
+        Ok(Self { position, expected_frames, encoded_file, ..video })
     }
 
     fn detect(
@@ -93,28 +104,29 @@ impl Video {
     }
 
     fn decode(name: &str, path: &Path, mut encoded: Source) -> Result<Self, Fault> {
-        let is_file = matches!(encoded, Source::File { .. });
+        let encoded_file = matches!(encoded, Source::File { .. }).then(|| path.to_owned());
         let feed: Feed = Box::new(move |pipe| Ok(io::copy(&mut encoded, pipe).map(drop)?));
-        let input = if is_file { Input::Path(path) } else { Input::Feed(feed) };
-        let mut framing = Framing::Y4m;
-        let (mut ffmpeg, mut source) = Ffmpeg::decode(input, framing)?;
+        let input = encoded_file.as_deref().map_or(Input::Encoded(feed), Input::EncodedFile);
+        let (mut ffmpeg, mut source) = Ffmpeg::start(input, Output::Native)?;
         if source.fill_buf()?.is_empty() {
             ffmpeg.finish()?;
             return Err(Fault::Ffmpeg("it decoded no frames".into()));
         }
-        let header = y4m::read_header(&mut source)?;
-        let frames = ffmpeg.seconds().zip(header.frames_per_second).map(|(time, rate)| time * rate);
-        // FFmpeg 5 drops a byte from each chroma row of such y4m. Its raw output is sound.
-        let format = header.storage.format;
-        if is_file && format.depth() > 8 && format.width() % 2 == 1 {
-            framing = Framing::Raw;
-            (ffmpeg, source) = Ffmpeg::decode(Input::Path(path), framing)?;
-        }
+        let y4m::Header { mut storage, frames_per_second } = y4m::read_header(&mut source)?;
+        let format = storage.format;
         // To FFmpeg, colour video is in limited range unless it says otherwise.
-        let usual = (format.planes() > 1).then_some(Levels::Limited);
-        let storage = Storage { levels: header.storage.levels.or(usual), ..header.storage };
-        let video = Self::new(name, source, storage, framing, Some(ffmpeg));
-        Ok(Self { expected_frames: frames.map(|frames| frames.round() as u64), ..video })
+        storage.levels = storage.levels.or((format.planes() > 1).then_some(Levels::Limited));
+        let expected_frames = ffmpeg
+            .seconds()
+            .zip(frames_per_second)
+            .map(|(time, rate)| (time * rate).round() as u64);
+        let video = Self::new(name, source, storage, Framing::Y4m, Some(ffmpeg));
+        let video = Self { expected_frames, encoded_file, ..video };
+        // FFmpeg 5 drops a byte from each chroma row of such y4m. Its raw output is sound.
+        if video.encoded_file.is_some() && format.depth() > 8 && format.width() % 2 == 1 {
+            return video.converted(storage);
+        }
+        Ok(video)
     }
 
     /// Waits for the first frame, so that a false header causes no allocation, and so that one

@@ -1,7 +1,7 @@
 //! The bytes of a file or a pipe.
 
 use std::fs::File;
-use std::io::{self, BufRead, BufReader, Cursor, IoSliceMut, Read, Seek};
+use std::io::{self, BufRead, BufReader, Cursor, IoSliceMut, Read, Seek, SeekFrom};
 
 /// Holds a header. Frames are larger, so they bypass the buffer.
 const BUFFER: usize = 256;
@@ -66,6 +66,16 @@ impl Source {
             _ => io::copy(&mut self.take(count), &mut io::sink())?,
         };
         if passed < count { Err(io::ErrorKind::UnexpectedEof.into()) } else { Ok(()) }
+    }
+
+    /// Returns to where a file had `remaining` bytes left.
+    pub fn go_back(&mut self, remaining: u64) -> io::Result<()> {
+        match self {
+            Self::File { reader, size } => {
+                reader.seek(SeekFrom::Start(*size - remaining)).map(drop)
+            }
+            Self::Pipe { .. } => Err(io::ErrorKind::NotSeekable.into()),
+        }
     }
 
     /// Fills all of `rows`, with as few calls to the system as it allows.

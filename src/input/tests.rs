@@ -95,6 +95,7 @@ proptest! {
     ) {
         for video in open_both(&y4m(form, width, height), None) {
             let mut video = video.unwrap();
+            video.check_size().unwrap();
             let depth = if deepen { 16 } else { form.1 };
             let format = Format::new(width, height, depth, video.format().layout()).unwrap();
             let mut picture = Picture::new(format).unwrap();

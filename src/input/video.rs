@@ -2,6 +2,7 @@
 
 use std::fmt;
 use std::io::{self, BufRead, Read, Write};
+use std::path::PathBuf;
 
 use super::ffmpeg::Ffmpeg;
 use super::source::Source;
@@ -31,6 +32,8 @@ pub struct Video {
     pub(super) storage: Storage,
     pub(super) framing: Framing,
     pub(super) ffmpeg: Option<Ffmpeg>,
+    /// What `ffmpeg` decodes, if it can be opened again.
+    pub(super) encoded_file: Option<PathBuf>,
     pub(super) position: u64,
     pub(super) expected_frames: Option<u64>,
     /// Holds a plane that cannot be read in place.
@@ -46,7 +49,17 @@ impl Video {
         ffmpeg: Option<Ffmpeg>,
     ) -> Self {
         let (name, spare) = (name.to_owned(), Vec::new());
-        Self { name, source, storage, framing, ffmpeg, position: 0, expected_frames: None, spare }
+        Self {
+            name,
+            source,
+            storage,
+            framing,
+            ffmpeg,
+            encoded_file: None,
+            position: 0,
+            expected_frames: None,
+            spare,
+        }
     }
 
     /// What messages call it: its path, as a rule.
@@ -89,16 +102,17 @@ impl Video {
         self.ffmpeg.as_mut().map(Ffmpeg::new_complaints).unwrap_or_default()
     }
 
-    /// Fails if this is a raw file that ends inside a frame, as most do when their format is
-    /// misstated. Other videos show a truncation only when it is reached.
+    /// Fails now if this is a y4m or raw file that ends inside a frame, as most raw files do when
+    /// their format is misstated. Other videos show a truncation only when it is reached.
     pub fn check_size(&mut self) -> Result<(), InputError> {
-        let stride = self.frame_stride() as u64;
-        self.named(|video| match video.source.remaining()? {
-            Some(bytes) if video.framing == Framing::Raw && bytes % stride > 0 => {
-                Err(video.truncation_at(video.position + bytes / stride))
-            }
-            _ => Ok(()),
-        })
+        let remaining = self.named(|video| Ok(video.source.remaining()?))?;
+        let Some(bytes) = remaining.filter(|bytes| bytes % self.frame_stride() as u64 > 0) else {
+            return Ok(());
+        };
+        let position = self.position;
+        let walked = self.skip(u64::MAX);
+        self.position = position;
+        self.named(|video| Ok(video.source.go_back(bytes)?)).and(walked)
     }
 
     /// Reads the next frame into `picture`, or returns `false` at the end.
@@ -146,11 +160,8 @@ impl Video {
 
     /// Why the stream ended inside the current frame.
     pub(super) fn truncation(&mut self) -> Fault {
-        self.finish().err().unwrap_or_else(|| self.truncation_at(self.position))
-    }
-
-    fn truncation_at(&self, frame: u64) -> Fault {
-        Fault::Truncated { frame, format: self.format(), bytes: self.storage.frame_bytes() }
+        let (frame, format, bytes) = (self.position, self.format(), self.storage.frame_bytes());
+        self.finish().err().unwrap_or(Fault::Truncated { frame, format, bytes })
     }
 
     fn read_planes(&mut self, picture: &mut Picture, planes: usize) -> Result<bool, InputError> {

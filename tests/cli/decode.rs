@@ -68,8 +68,18 @@ fn an_encode_is_brought_to_the_references_format() {
         assert_eq!(outcome.says(&["32x24 10-bit 4:4:4", "bicubic"]).log(), expected);
     }
     let whole = folder.bytes("small.y4m");
-    folder.write("small.y4m", &whole[..whole.len() - 1]);
-    folder.run("-r ref.y4m -d small.y4m --convert").fails(&["small.y4m", "frame 11 is truncated"]);
+    let mut piped = folder.command("-r ref.y4m -d - --convert");
+    Outcome::of(&mut piped, &whole[..whole.len() - 1]).fails(&["frame 11 is truncated"]);
+}
+
+#[test]
+fn an_encode_that_grows_midway_loses_no_detail() {
+    let folder = Folder::new();
+    ffmpeg(&folder, "-i ref.y4m -frames:v 2 -s 32x24 -qp 0 low.264");
+    ffmpeg(&folder, "-i ref.y4m -vf trim=start_frame=2 -fps_mode passthrough -qp 0 high.264");
+    folder.write("both.264", [folder.bytes("low.264"), folder.bytes("high.264")].concat());
+    let log = folder.log("-r ref.y4m -d both.264 -n --feature psnr --frame_range 2:");
+    assert_eq!((frame_count(&log), mean(&log, "psnr_y")), (FRAMES - 2, 60.0));
 }
 
 #[test]
@@ -80,10 +90,12 @@ fn a_jpeg_is_compared_with_its_png_at_the_same_levels() {
         "-f lavfi -i gradients=64x48:c0=black:c1=white:x0=0:y0=0:x1=63:y1=47 -frames:v 1 ref.png",
     );
     ffmpeg(&folder, "-i ref.png -q:v 1 dis.jpg");
-    let mut command = folder.logging("-r ref.png -d dis.jpg --feature psnr");
-    let log = Outcome::of(&mut command, &[]).says(&["full range", "limited range"]).log();
-    // Left at their own levels, they differ by less than 30 dB.
-    assert!(mean(&log, "psnr_y") > 45.0);
+    for pair in ["-r ref.png -d dis.jpg", "-r dis.jpg -d ref.png"] {
+        let mut command = folder.logging(&format!("{pair} --feature psnr"));
+        let log = Outcome::of(&mut command, &[]).says(&["full range", "limited range"]).log();
+        // Left at their own levels, they would score under 30 dB.
+        assert!(mean(&log, "psnr_y") > 45.0, "{pair}");
+    }
 }
 
 #[cfg(unix)]

@@ -80,9 +80,9 @@ fn an_output_never_replaces_an_input_or_another_output() {
 fn a_failed_run_leaves_the_folder_as_it_was() {
     let folder = Folder::new();
     let whole = folder.bytes("dis.y4m");
-    folder.write("dis.y4m", &whole[..whole.len() - 1]);
     folder.write("log.xml", "earlier");
-    folder.run(&format!("{PAIR} -o log.xml --plot new.svg")).fails(&["truncated"]);
+    let mut command = folder.command("-r ref.y4m -d - -o log.xml --plot new.svg");
+    Outcome::of(&mut command, &whole[..whole.len() - 1]).fails(&["frame 11 is truncated"]);
     assert_eq!(folder.text("log.xml"), "earlier");
     assert_eq!(folder.path("").read_dir().unwrap().count(), 3);
 }

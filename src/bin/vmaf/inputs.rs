@@ -1,4 +1,4 @@
-//! Opens the videos, brings them to one format, and moves each to its first frame.
+//! Opens the videos, and brings them to one format.
 
 use std::ops::Range;
 use std::path::PathBuf;
@@ -86,8 +86,8 @@ impl Inputs {
 
     /// About how many frames will be read.
     pub fn expected_frames(&self, span: Span) -> Option<u64> {
-        let left = |Input { video, .. }: &Input| {
-            Some(video.expected_frames()?.saturating_sub(video.position()))
+        let left = |Input { video, dropped }: &Input| {
+            Some(video.expected_frames()?.saturating_sub(dropped + u64::from(span.read().start)))
         };
         let longest = self.encodes.iter().map(left).try_fold(0, |most, left| Some(left?.max(most)));
         let asked = (span.read().end < u32::MAX).then_some(span.read().len() as u64);
@@ -100,7 +100,6 @@ fn open(path: PathBuf, raw: Option<Format>, span: Span, dropped: u64) -> Result<
     if span.limit == u32::MAX {
         video.check_size()?;
     }
-    video.skip(dropped + u64::from(span.read().start))?;
     Ok(Input { video, dropped })
 }
 

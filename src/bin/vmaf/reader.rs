@@ -37,6 +37,9 @@ impl Reader {
         let (name, can_seek, terminal) = (video.name().into(), video.can_seek(), terminal.clone());
         let ((empty, to_fill), (deliver, filled)) = (mpsc::channel(), mpsc::channel());
         let thread = thread::Builder::new().name("vmaf-read".into()).spawn(move || {
+            if let Err(error) = video.skip(dropped + u64::from(frames.start)) {
+                let _ = deliver.send(Err(error));
+            }
             for (mut picture, chroma) in to_fill {
                 let read = if chroma { Video::read } else { Video::read_luma };
                 let found = read(&mut video, &mut picture);
