@@ -10,7 +10,9 @@ struct Lab {
 struct Toe {
     float end, slope, intercept;
 
-    INLINE float join(float x, float curve) const { return select(x > end, curve, fmaf(x, slope, intercept)); }
+    INLINE float join(float x, float curve) const {
+        return select(x > end, curve, fmaf(x, slope, intercept));
+    }
 };
 
 struct Conversion {
@@ -35,7 +37,8 @@ struct Conversion {
             float mix = fmaf(red - green, shares[i][0], fmaf(blue - green, shares[i][1], green));
             xyz[i] = lab_toe.join(mix, roots.cube_root(mix));
         }
-        return {fmaf(xyz[1], 116.0f, -16.0f), (xyz[0] - xyz[1]) * 500.0f, (xyz[1] - xyz[2]) * 200.0f};
+        float lightness = fmaf(xyz[1], 116.0f, -16.0f);
+        return {lightness, (xyz[0] - xyz[1]) * 500.0f, (xyz[1] - xyz[2]) * 200.0f};
     }
 };
 
@@ -93,7 +96,8 @@ struct Weights {
         float stretch = fmaf(saturation(plain_sum, roots), -0.5f, 1.5f);
         Tint first(one.a * stretch, one.b), second(other.a * stretch, other.b);
         float chroma_sum = first.chroma + second.chroma;
-        float in_chroma = __fdiv_rn(second.chroma - first.chroma, fmaf(chroma_sum, 0.045f / 2, 1.0f));
+        float chroma_unit = fmaf(chroma_sum, 0.045f / 2, 1.0f);
+        float in_chroma = __fdiv_rn(second.chroma - first.chroma, chroma_unit);
 
         Hues hues(first, second, roots);
         float t = fmaf(polynomial(hues.cos, hue_odd), hues.sin, polynomial(hues.cos, hue_even));

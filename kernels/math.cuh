@@ -33,7 +33,9 @@ class ByExponent {
   public:
     INLINE explicit ByExponent(const float (&table)[8]) : entry(table[threadIdx.x % 8]) {}
 
-    INLINE float operator()(float x) const { return __shfl_sync(ALL_LANES, entry, __float_as_uint(x) >> 23); }
+    INLINE float operator()(float x) const {
+        return __shfl_sync(ALL_LANES, entry, __float_as_uint(x) >> 23);
+    }
 };
 
 struct Roots {

@@ -30,6 +30,10 @@ options! {
     ///
     /// The score is `45 - 20 log10(mean)`, which is infinite for identical frames. Samples are
     /// taken as limited-range BT.709, and each chroma sample is repeated over its pixels.
+    ///
+    /// It matches libvmaf to a few parts in a million, with one exception. In a frame of two or
+    /// three colours that are each one step off, rounding decides the last digits in both, and
+    /// they can be 0.005 dB apart at 10 bits and 0.03 dB at 12.
     pub struct Ciede("ciede") {}
 }
 

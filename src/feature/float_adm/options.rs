@@ -13,7 +13,7 @@ options! {
         adm_enhn_gain_limit: f64 = 100.0, 1.0..=100.0 => Suffix("egl");
         /// The viewing distance, in heights of the display.
         adm_norm_view_dist: f64 = 3.0, 0.75..=24.0 => Suffix("nvd");
-        /// The detail that every coefficient of both pictures is credited with, to the norm's power.
+        /// The detail that each coefficient of both pictures is credited with, to the power p.
         adm_noise_weight: f64 = 0.03125, 0.0..=1500.0 => Suffix("nw");
         /// A factor on Barten's function in the horizontal and vertical bands.
         adm_csf_scale: f64 = 1.0, 0.0..=50.0 => Suffix("scf");
@@ -27,7 +27,7 @@ options! {
         adm_bypass_cm: u32 = 0, 0..=1 => Suffix("bcm");
         /// Takes the harmonic mean of adm2 and aim as adm3.
         adm_adm3_apply_hm: bool = false => Suffix("aah");
-        /// The order of the norm that sums a band.
+        /// The order p of the norm that sums a band.
         adm_p_norm: f64 = 3.0, 1.0..=20.0 => Suffix("apn");
         /// The weight of adm2 in adm3. The rest goes to 1 - aim.
         adm_dlm_weight: f64 = 0.5, 0.0..=1.0 => Suffix("dlmw");

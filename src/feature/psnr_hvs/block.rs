@@ -34,14 +34,16 @@ fn quadrant<W: Word>(block: &Block<W>, x: usize, y: usize) -> (W::Real, W::Real)
     let pivot = block[y][x];
     let zero = pivot.real().constant(0.0);
     let (mut sum, mut squares) = (zero, zero);
+    // Two rows at a time, as their offsets add up within 16 bits.
     for [upper, lower] in block[y..y + 4].as_chunks().0 {
-        let mut offsets = pivot - pivot;
-        for x in x..x + 4 {
+        let mut column_sums = [pivot; 4];
+        for (column_sum, x) in column_sums.iter_mut().zip(x..) {
             let (upper, lower) = (upper[x] - pivot, lower[x] - pivot);
-            offsets = offsets + upper + lower;
+            *column_sum = upper + lower;
             squares = squares + upper.squares(lower);
         }
-        sum = sum + offsets.real();
+        let [a, b, c, d] = column_sums;
+        sum = sum + (a + b + c + d).real();
     }
     let mean = sum * (1.0 / 16.0);
     (pivot.real() + mean, mean.mul_add(-sum, squares))

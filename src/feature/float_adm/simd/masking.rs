@@ -5,7 +5,7 @@ use std::ops::Range;
 use fearless_simd::f32x4;
 
 use super::groups::{self, Group};
-use super::{Extent, Window, from_vector};
+use super::{Extent, Window, windows};
 use crate::Result;
 use crate::feature::float_adm::Powers;
 use crate::feature::float_adm::formulas::{Details, View, strength};
@@ -37,7 +37,7 @@ impl Masking {
             view,
             columns: columns.clone(),
             parts: [groups::row(width)?, groups::row(width)?],
-            strengths: [Window::new(width, height)?, Window::new(width, height)?],
+            strengths: windows([width, height])?,
             thresholds,
         })
     }
@@ -67,7 +67,7 @@ impl Masking {
         let (view, out) = (self.view, &mut *self.parts[y % 2]);
         let [restored, added] = &mut self.strengths;
         let (restored_row, added_row) = (restored.open(y), added.open(y));
-        for x in from_vector(&self.columns.decoupled).step_by(S::f32s::LEN) {
+        for x in groups::covering(&self.columns.decoupled).step_by(S::f32s::LEN) {
             let (group, out) = (x / LANES, &mut out[x / LANES]);
             let reference = groups::get(simd, &reference[group], x);
             let parts = view.decouple(reference, groups::get(simd, &distorted[group], x));
@@ -84,7 +84,7 @@ impl Masking {
     #[simd]
     fn find_thresholds<S: Vector>(&mut self, simd: S, y: usize) {
         let (view, thresholds) = (self.view, &mut *self.thresholds);
-        let columns = from_vector(&self.columns.scored);
+        let columns = groups::covering(&self.columns.scored);
         // The restored and the added part mask each other.
         for (window, masked) in self.strengths.iter().zip([2, 1]) {
             let rows = window.rows::<3>(y as isize - 1);
