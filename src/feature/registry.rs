@@ -26,7 +26,7 @@ static EXTRACTORS: &[ExtractorInfo] = &[
     with_cuda!(super::motion::MotionPass).also_named("motion_cuda"),
     ExtractorInfo::of::<super::vif::VifPass>().also_named("vif_cuda"),
     // VMAF v1.
-    ExtractorInfo::of::<super::cambi::CambiPass>(),
+    with_cuda!(super::cambi::CambiPass),
     ExtractorInfo::of::<super::speed::SpeedPass<super::SpeedChroma>>(),
     ExtractorInfo::of::<super::speed::SpeedPass<super::SpeedTemporal>>(),
     // Classic metrics.

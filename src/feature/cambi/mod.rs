@@ -4,6 +4,8 @@
 //! the window around it is evenly split between its own level and one a visible step away. A
 //! scale's score is the mean of its worst pixels.
 
+#[cfg(feature = "cuda")]
+mod cuda;
 mod heat_map;
 mod options;
 mod pyramid;

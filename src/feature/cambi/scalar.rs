@@ -4,12 +4,13 @@ use std::ops::Range;
 
 use super::heat_map::HeatMaps;
 use super::pyramid::{MASK_SIDE, Pyramid};
+use super::visibility::Step;
 use super::{CambiPass, TopSums, units};
 use crate::memory::Buffer;
 use crate::{Plane, Result, Sample};
 
 /// Room for the brightest level and the largest step above it.
-const LEVELS: usize = 1024 + 32 + 1;
+const LEVELS: usize = 1024 + Step::MOST + 1;
 
 struct Grid {
     values: Buffer<u16>,

@@ -45,6 +45,13 @@ fn vector_matches_scalar() {
     resized().vector();
 }
 
+#[test]
+#[cfg(feature = "cuda")]
+fn cuda_matches_scalar() {
+    strips().cuda();
+    resized().cuda();
+}
+
 fn clip(width: usize, height: usize) -> Clip {
     Clip::new(Content::Terraced, width, height, 10, Layout::Yuv400)
 }

@@ -10,7 +10,7 @@ const WHITE: u16 = 940;
 const PEAK: u16 = 1023;
 
 /// The response to a step of 1, 2, 3... levels.
-const WEIGHTS: [u8; 32] = [
+const WEIGHTS: [u8; Step::MOST] = [
     1, 2, 3, 4, 4, 5, 5, 6, 6, 6, 6, 7, 7, 7, 7, 8, 8, 8, 8, 8, 8, 8, 9, 9, 9, 9, 9, 9, 9, 9, 9, 9,
 ];
 
@@ -25,6 +25,7 @@ pub(super) struct Step {
 }
 
 impl Step {
+    pub const MOST: usize = 32;
     /// The vector and CUDA kernels take steps in groups of this many.
     pub const GROUP: usize = 4;
     const INVISIBLE: Self = Self { weight: 0.0, darkest: 1, brightest: 0 };
