@@ -142,8 +142,13 @@ files! {
     cambi,
     // Classic metrics.
     psnr,
+    ssim,
     psnr_hvs,
     ciede,
     // Floating-point forms.
     float_adm,
+    float_motion,
+    float_psnr,
+    ansnr,
+    moment,
 }

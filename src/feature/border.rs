@@ -24,6 +24,8 @@ pub(crate) enum Border {
     Mirror,
     /// With the edge samples repeated: `1 0 | 0 1 2`.
     Symmetric,
+    /// Mirrored before the start, and symmetric after the end.
+    Lopsided,
 }
 
 impl Border {
@@ -33,8 +35,9 @@ impl Border {
         match self {
             _ if (0..len as isize).contains(&index) => index as usize,
             Self::Mirror => mirror(index, len),
+            Self::Lopsided if index < 0 => mirror(index, len),
             // The axes of reflection lie between samples, so count in half steps.
-            Self::Symmetric => mirror(2 * index + 1, 2 * len + 1) / 2,
+            Self::Symmetric | Self::Lopsided => mirror(2 * index + 1, 2 * len + 1) / 2,
         }
     }
 

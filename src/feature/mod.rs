@@ -27,11 +27,19 @@ mod testing;
 
 mod adm;
 
+mod ansnr;
+
 mod cambi;
 
 mod ciede;
 
 mod float_adm;
+
+mod float_motion;
+
+mod float_psnr;
+
+mod moment;
 
 mod motion;
 
@@ -43,6 +51,8 @@ mod psnr_hvs;
 
 mod speed;
 
+mod ssim;
+
 mod vif;
 
 pub use image::Resampling;
@@ -52,11 +62,19 @@ pub use request::Feature;
 
 pub use adm::Adm;
 
+pub use ansnr::FloatAnsnr;
+
 pub use cambi::{Cambi, Eotf};
 
 pub use ciede::Ciede;
 
 pub use float_adm::FloatAdm;
+
+pub use float_motion::FloatMotion;
+
+pub use float_psnr::FloatPsnr;
+
+pub use moment::FloatMoment;
 
 pub use motion::Motion;
 
@@ -67,5 +85,7 @@ pub use psnr::Psnr;
 pub use psnr_hvs::PsnrHvs;
 
 pub use speed::{SpeedChroma, SpeedTemporal};
+
+pub use ssim::{FloatMsSsim, FloatSsim};
 
 pub use vif::Vif;

@@ -31,10 +31,16 @@ static EXTRACTORS: &[ExtractorInfo] = &[
     ExtractorInfo::of::<super::speed::SpeedPass<super::SpeedTemporal>>(),
     // Classic metrics.
     with_cuda!(super::psnr::PsnrPass),
+    with_cuda!(super::ssim::SsimPass<super::FloatSsim>),
+    with_cuda!(super::ssim::SsimPass<super::FloatMsSsim>),
     ExtractorInfo::of::<super::psnr_hvs::PsnrHvsPass>(),
     with_cuda!(super::ciede::CiedePass),
     // Floating-point forms.
     ExtractorInfo::of::<super::float_adm::FloatAdmPass>(),
+    ExtractorInfo::of::<super::float_motion::FloatMotionPass>(),
+    ExtractorInfo::of::<super::float_psnr::FloatPsnrPass>(),
+    ExtractorInfo::of::<super::ansnr::AnsnrPass>(),
+    ExtractorInfo::of::<super::moment::MomentPass>(),
     // For timing the input alone.
     ExtractorInfo::of::<super::null::NullPass>(),
 ];

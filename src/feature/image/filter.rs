@@ -1,18 +1,9 @@
 //! Separable filters, and the definition of their convolution.
 
-use super::{Arithmetic, Image, Scalar};
+use super::Image;
 use crate::Result;
 use crate::feature::border::Border;
-
-/// The order and rounding of a weighted sum.
-#[derive(Clone, Copy, Debug)]
-pub(crate) enum Summation {
-    /// Rounds each product, and adds them from the first tap on. These are libvmaf's bits.
-    Ordered,
-    /// For symmetric taps, in half the operations: adds the two values that share a tap, and fuses
-    /// their product into the sum, from the outside in.
-    Folded,
-}
+use crate::feature::math::Real;
 
 /// An odd number of taps, applied down and across.
 ///
@@ -20,7 +11,6 @@ pub(crate) enum Summation {
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Filter<Taps = Vec<f32>> {
     pub taps: Taps,
-    pub summation: Summation,
     pub border: Border,
 }
 
@@ -41,52 +31,23 @@ impl<Taps: AsRef<[f32]>> Filter<Taps> {
         self.border.index((centre + tap) as isize - self.radius() as isize, len)
     }
 
-    /// `N` weighted sums side by side, of the values that `under` gives for each tap.
+    /// The weighted sum of what `under` gives for each tap. As in libvmaf, each product is rounded,
+    /// and they are added from the first on.
     ///
     /// In a vector kernel, `under` must be marked `#[inline(always)]`.
     #[inline(always)]
-    pub fn apply<A: Arithmetic, const N: usize>(
-        &self,
-        math: A,
-        under: impl Fn(usize) -> [A::Value; N],
-    ) -> [A::Value; N] {
-        let (taps, last) = (self.taps.as_ref(), self.len() - 1);
-        let mut sums = under(0);
-        match self.summation {
-            Summation::Folded if last > 0 => {
-                let (tap, far) = (math.constant(taps[0]), under(last));
-                for i in 0..N {
-                    sums[i] = (sums[i] + far[i]) * tap;
-                }
-                for (k, &tap) in taps[..last / 2].iter().enumerate().skip(1) {
-                    let (tap, near, far) = (math.constant(tap), under(k), under(last - k));
-                    for i in 0..N {
-                        sums[i] = math.fused(near[i] + far[i], tap, sums[i]);
-                    }
-                }
-                let (tap, centre) = (math.constant(taps[last / 2]), under(last / 2));
-                for i in 0..N {
-                    sums[i] = math.fused(centre[i], tap, sums[i]);
-                }
-            }
-            _ => {
-                for sum in &mut sums {
-                    *sum = *sum * math.constant(taps[0]);
-                }
-                for (k, &tap) in taps.iter().enumerate().skip(1) {
-                    let (tap, values) = (math.constant(tap), under(k));
-                    for i in 0..N {
-                        sums[i] = sums[i] + values[i] * tap;
-                    }
-                }
-            }
+    pub fn apply<R: Real>(&self, under: impl Fn(usize) -> R) -> R {
+        let taps = self.taps.as_ref();
+        let mut sum = under(0) * taps[0];
+        for (k, &tap) in (1..).zip(&taps[1..]) {
+            sum = sum + under(k) * tap;
         }
-        sums
+        sum
     }
 
     /// The filtered value at `centre` among `len` values.
     pub fn at(&self, centre: usize, len: usize, value: impl Fn(usize) -> f32) -> f32 {
-        self.apply(Scalar, |tap| [value(self.source(centre, tap, len))])[0]
+        self.apply(|tap| value(self.source(centre, tap, len)))
     }
 
     /// Filters down, then across.

@@ -2,7 +2,7 @@
 
 use std::f64::consts::TAU;
 
-use super::{Filter, Summation};
+use super::Filter;
 use crate::feature::border::Border;
 
 /// A factor on the length and the deviation of the filters.
@@ -51,7 +51,7 @@ fn gaussian(len: usize, spread: f32) -> Filter {
     };
     let total: f32 = (0..len).map(height).sum();
     let taps = (0..len).map(|tap| height(tap) / total).collect();
-    Filter { taps, summation: Summation::Ordered, border: Border::Mirror }
+    Filter { taps, border: Border::Mirror }
 }
 
 #[cfg(test)]

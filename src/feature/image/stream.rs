@@ -4,11 +4,14 @@ use std::ops::Range;
 
 use super::{Filter, Image, padded};
 use crate::Result;
+use crate::feature::border::Border;
+use crate::feature::math::Floats;
 use crate::memory::Buffer;
 use crate::simd::*;
 
 /// Vectors filtered side by side, to hide the latency of the additions.
-const BLOCK: usize = 4;
+type Block<S> = Floats<S, 4>;
+
 /// The longest filter that streams.
 const MAX_TAPS: usize = 127;
 /// Room before a line for its border.
@@ -23,7 +26,7 @@ pub(crate) struct Ring {
 
 impl Ring {
     pub fn new(width: usize, rows: usize) -> Result<Self> {
-        Ok(Self { rows: Image::zeroed(width, rows.next_power_of_two())?, end: 0 })
+        Ok(Self { rows: Image::zeroed(width, rows)?, end: 0 })
     }
 
     /// Forgets the rows, before another plane or an earlier part of this one.
@@ -35,7 +38,7 @@ impl Ring {
     #[inline(always)]
     pub fn advance(&mut self, rows: Range<usize>, mut fill: impl FnMut(usize, &mut [f32])) {
         for y in rows.start.max(self.end)..rows.end {
-            fill(y, self.rows.row_mut(y & (self.rows.height() - 1)));
+            fill(y, self.rows.row_mut(y % self.rows.height()));
         }
         self.end = self.end.max(rows.end);
     }
@@ -43,7 +46,7 @@ impl Ring {
     /// Row `y` of the plane, with its padding.
     #[inline(always)]
     pub fn row(&self, y: usize) -> &[f32] {
-        self.rows.row(y & (self.rows.height() - 1))
+        self.rows.row(y % self.rows.height())
     }
 }
 
@@ -62,29 +65,23 @@ impl Line {
         &mut self.0[MARGIN..][..padded(width)]
     }
 
-    /// Gives the row the border that `filter` reads, and returns it from that border on.
+    /// The row, and whatever follows it.
+    #[inline(always)]
+    pub fn values(&self) -> &[f32] {
+        &self.0[MARGIN..]
+    }
+
+    /// Continues the row by `margin` values on each side, and returns it from the first of them on.
+    #[inline(always)]
+    pub fn extended(&mut self, border: Border, margin: usize, width: usize) -> &[f32] {
+        border.fill_margins(&mut self.0, MARGIN, width, margin);
+        &self.0[MARGIN - margin..]
+    }
+
+    /// The row with the border that `filter` reads.
     #[inline(always)]
     pub fn bordered(&mut self, filter: &Filter<impl AsRef<[f32]>>, width: usize) -> &[f32] {
-        filter.border.fill_margins(&mut self.0, MARGIN, width, filter.radius());
-        &self.0[MARGIN - filter.radius()..]
-    }
-}
-
-#[inline(always)]
-fn load_block<S: Vector>(simd: S, values: &[f32], at: usize) -> [S::f32s; BLOCK] {
-    let (values, n) = (&values[at..][..BLOCK * S::f32s::LEN], S::f32s::LEN);
-    [
-        load(simd, values, 0),
-        load(simd, values, n),
-        load(simd, values, 2 * n),
-        load(simd, values, 3 * n),
-    ]
-}
-
-#[inline(always)]
-fn store_block<S: Vector>(block: [S::f32s; BLOCK], out: &mut [f32]) {
-    for (vector, out) in block.iter().zip(out.chunks_exact_mut(S::f32s::LEN)) {
-        vector.store_slice(out);
+        self.extended(filter.border, filter.radius(), width)
     }
 }
 
@@ -101,55 +98,52 @@ impl<Taps: AsRef<[f32]>> Filter<Taps> {
         let mut rows = [&[][..]; MAX_TAPS];
         let rows = &mut rows[..self.len()];
         rows.iter_mut().zip(0..).for_each(|(to, tap)| *to = &row(tap)[..out.len()]);
-        let span = BLOCK * S::f32s::LEN;
-        for (block, out) in out.chunks_exact_mut(span).enumerate() {
-            let sums = self.apply(
-                simd,
+        for x in (0..out.len()).step_by(Block::<S>::LEN) {
+            self.apply(
                 #[inline(always)]
-                |tap| load_block(simd, rows[tap], block * span),
-            );
-            store_block::<S>(sums, out);
+                |tap| Block::load(simd, rows[tap], x),
+            )
+            .store(out, x);
         }
     }
 
     /// Fills the padded row `out` with every `step`th value, from what [`Line::bordered`] returns.
     #[simd]
     pub fn across<S: Vector>(&self, simd: S, line: &[f32], step: usize, out: &mut [f32]) {
-        let span = BLOCK * S::f32s::LEN;
-        for (block, out) in out.chunks_exact_mut(span).enumerate() {
-            let line = &line[block * span * step..][..span * step + self.len()];
+        for x in (0..out.len()).step_by(Block::<S>::LEN) {
+            let line = &line[x * step..][..Block::<S>::LEN * step + self.len()];
             let sums = match step {
                 1 => self.apply(
-                    simd,
                     #[inline(always)]
-                    |tap| load_block(simd, line, tap),
+                    |tap| Block::load(simd, line, tap),
                 ),
                 2 => self.apply(
-                    simd,
                     #[inline(always)]
-                    |tap| {
-                        let [a, b, c, d] = load_block(simd, line, tap);
-                        let [e, f, g, h] = load_block(simd, line, tap + span);
-                        [a.unzip_low(b), c.unzip_low(d), e.unzip_low(f), g.unzip_low(h)]
-                    },
+                    |tap| load_even(simd, line, tap),
                 ),
                 _ => self.apply(
-                    simd,
                     #[inline(always)]
                     |tap| load_spaced(simd, &line[tap..], step),
                 ),
             };
-            store_block::<S>(sums, out);
+            sums.store(out, x);
         }
     }
 }
 
+/// A block of every second value from `at` on.
+#[inline(always)]
+fn load_even<S: Vector>(simd: S, values: &[f32], at: usize) -> Block<S> {
+    let Floats([a, b, c, d, e, f, g, h]) = Floats::<S, 8>::load(simd, values, at);
+    Floats([a.unzip_low(b), c.unzip_low(d), e.unzip_low(f), g.unzip_low(h)])
+}
+
 /// A block of every `step`th value.
 #[inline(always)]
-fn load_spaced<S: Vector>(simd: S, values: &[f32], step: usize) -> [S::f32s; BLOCK] {
+fn load_spaced<S: Vector>(simd: S, values: &[f32], step: usize) -> Block<S> {
     let mut index = S::u32s::from_fn(simd, |lane| (lane * step) as u32);
-    let mut block = [S::f32s::splat(simd, 0.0); BLOCK];
-    for vector in &mut block {
+    let mut block = Block::splat(simd, 0.0);
+    for vector in &mut block.0 {
         *vector = simd.gather(bytemuck::cast_slice(values), index).bitcast();
         index += (S::f32s::LEN * step) as u32;
     }
@@ -202,8 +196,6 @@ impl<Taps: AsRef<[f32]>> Convolution<Taps> {
 mod tests {
     use super::*;
     use crate::Isa;
-    use crate::feature::border::Border;
-    use crate::feature::image::Summation;
     use crate::feature::testing::support::clip::hash;
 
     struct Compare {
@@ -241,7 +233,6 @@ mod tests {
             let tap = |k: usize| 1.0 / (3 + k.abs_diff(radius)) as f32;
             let filter = Filter {
                 taps: (0..=2 * radius).map(tap).collect(),
-                summation: [Summation::Ordered, Summation::Folded][pick(1, 2)],
                 border: [Border::Mirror, Border::Symmetric][pick(2, 2)],
             };
             let (size, step) = ((width, 1 + pick(3, 40)), [1, 2, 16][pick(4, 3)]);

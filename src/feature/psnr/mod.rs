@@ -59,7 +59,7 @@ impl Psnr {
         if self.reduced_hbd_peak { 255 << (format.depth() - 8) } else { format.peak() }
     }
 
-    fn decibels(&self, format: Format, mse: f64, samples: f64) -> f64 {
+    pub(super) fn decibels(&self, format: Format, mse: f64, samples: f64) -> f64 {
         let ratio = |mse: f64| 10.0 * (f64::from(self.peak(format)).powi(2) / mse).log10();
         let ceiling = match self.min_sse {
             0.0 => f64::from(6 * format.depth() + 12),
