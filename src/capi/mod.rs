@@ -14,9 +14,4 @@ mod log;
 mod model;
 mod picture;
 mod scores;
-
-/// The version of libvmaf's interface, such as "3.2.0". The string is static.
-#[unsafe(no_mangle)]
-pub extern "C" fn vmaf_version() -> *const std::ffi::c_char {
-    crate::report::LIBVMAF_VERSION.as_ptr()
-}
+mod version;

@@ -107,6 +107,7 @@ impl Picture {
         Arc::get_mut(&mut self.memory).expect("a shared picture cannot be written").bytes_mut()
     }
 
+    #[cfg(feature = "capi")]
     pub(crate) fn layout(&self) -> [PlaneLayout; 3] {
         arrange(self.format)
     }

@@ -1,0 +1,133 @@
+# Builds, tests and installs the command and the C library on Linux. Rust programs need only Cargo.
+#
+#   make            the command and the libraries, in target/dist
+#   make install    those, the headers, the pkg-config files and the models; takes PREFIX, DESTDIR
+#   make demo       scores a generated pair of videos
+#   make test       the Rust tests and the C tests       (test-package checks the installation)
+#   make headers    include/libvmaf, from src/capi       (check-headers compares instead)
+#   make ptx        kernels/*.ptx, from kernels/*.cu     (check-ptx compares instead)
+
+PREFIX ?= /usr/local
+BINDIR ?= $(PREFIX)/bin
+LIBDIR ?= $(PREFIX)/lib
+INCLUDEDIR ?= $(PREFIX)/include
+DATADIR ?= $(PREFIX)/share
+
+CARGO ?= cargo
+NM ?= nm
+OBJCOPY ?= objcopy
+# Cargo's profile for what is installed and for the demo. Tests always use `dev`.
+PROFILE ?= release
+
+SONAME := libvmaf.so.3
+VERSION := 3.2.0
+NVRTC := nvidia-cuda-nvrtc-cu11==11.8.89
+
+TARGET := $(or $(CARGO_TARGET_DIR),target)
+BUILT := $(TARGET)/$(patsubst dev,debug,$(PROFILE))
+DIST := $(TARGET)/dist
+SOURCES := Cargo.toml Cargo.lock Makefile $(shell find build kernels src -type f)
+# Prints the folder of the models.
+FETCH := models/fetch.sh
+MODELS = models=$$($(FETCH)) && export VMAF_MODEL_DIR=$$models
+TOOL := $(CARGO) run --quiet --locked --manifest-path tools/Cargo.toml --target-dir $(TARGET)/tools
+
+.PHONY: all install demo test test-rust test-install test-c test-package
+.PHONY: headers check-headers ptx check-ptx
+.DELETE_ON_ERROR:
+
+all: $(DIST)/vmaf $(DIST)/$(SONAME) $(DIST)/libvmaf.a
+
+# These are real files, so that `sudo make install` after `make` does not need Cargo.
+$(DIST)/vmaf: $(SOURCES)
+	$(MODELS) && $(CARGO) build --locked --profile $(PROFILE) --bin vmaf
+	install -D $(BUILT)/vmaf $@
+
+$(DIST)/$(SONAME): $(SOURCES)
+	$(MODELS) && $(CARGO) rustc --locked --profile $(PROFILE) --lib \
+	    --no-default-features --features builtin-models,capi --crate-type cdylib,staticlib \
+	    -- -C link-arg=-Wl,-soname,$(SONAME)
+	install -D $(BUILT)/libvmaf.so $@
+
+# One object in which only vmaf_* is global, so that its copy of Rust's runtime cannot clash with
+# that of another archive.
+$(DIST)/libvmaf.a: $(DIST)/$(SONAME)
+	$(NM) --dynamic --defined-only --just-symbols $< >$(DIST)/exports
+	$(LD) -r --gc-sections --force-group-allocation $$(sed 's/^/-u /' $(DIST)/exports) \
+	    $(BUILT)/libvmaf.a -o $(DIST)/vmaf.o
+	$(OBJCOPY) --keep-global-symbols=$(DIST)/exports --strip-unneeded \
+	    --remove-section=.llvmbc --remove-section=.llvmcmd $(DIST)/vmaf.o
+	$(AR) rcsD $@ $(DIST)/vmaf.o
+
+install: all
+	install -D -t "$(DESTDIR)$(BINDIR)" $(DIST)/vmaf
+	install -D $(DIST)/$(SONAME) "$(DESTDIR)$(LIBDIR)/libvmaf.so.$(VERSION)"
+	ln -sf libvmaf.so.$(VERSION) "$(DESTDIR)$(LIBDIR)/$(SONAME)"
+	ln -sf $(SONAME) "$(DESTDIR)$(LIBDIR)/libvmaf.so"
+	install -D -m 644 -t "$(DESTDIR)$(LIBDIR)" $(DIST)/libvmaf.a
+	install -D -m 644 -t "$(DESTDIR)$(INCLUDEDIR)/libvmaf" include/libvmaf/*.h
+	for name in libvmaf vmaf; do \
+	    sed -e "s|@NAME@|$$name|" -e 's|@VERSION@|$(VERSION)|' \
+	        -e "s|@PREFIX@|$$(realpath -ms "$(PREFIX)")|" \
+	        -e "s|@LIBDIR@|$$(realpath -ms "$(LIBDIR)")|" \
+	        -e "s|@INCLUDEDIR@|$$(realpath -ms "$(INCLUDEDIR)")|" \
+	        -e '/^[a-z]*=/s/ /\\ /g' vmaf.pc.in | \
+	    install -D -m 644 /dev/stdin "$(DESTDIR)$(LIBDIR)/pkgconfig/$$name.pc" || exit; \
+	done
+	$(MODELS) && install -D -m 644 -t "$(DESTDIR)$(DATADIR)/model" \
+	    "$$models"/*.json models/manifest.tsv
+
+# Tests and the demo may use a copy of the models that installs never use.
+demo test-rust: FETCH += --for-tests
+
+demo:
+	$(MODELS) && $(CARGO) build --locked --profile $(PROFILE) --bin vmaf --example sample_pair
+	mkdir -p $(TARGET)/demo
+	$(BUILT)/examples/sample_pair $(TARGET)/demo
+	$(BUILT)/vmaf -r $(TARGET)/demo/reference.y4m -d $(TARGET)/demo/distorted.y4m
+
+test: test-rust test-c
+
+test-rust:
+	$(MODELS) && $(CARGO) test --locked
+
+# The C tests see what a user would: an installed library.
+TEST_PREFIX := $(abspath $(TARGET)/test-prefix)
+install_for_tests = $(MAKE) install PROFILE=dev DIST=$(TARGET)/test-dist FETCH="$(FETCH) --for-tests" \
+    DESTDIR=$1 PREFIX=$2 BINDIR=$2/bin LIBDIR=$2/lib INCLUDEDIR=$2/include DATADIR=$2/share
+
+test-install:
+	+$(call install_for_tests,,$(TEST_PREFIX))
+
+test-c: test-install
+	$(CC) -std=gnu11 -O1 -g -Wall -Wextra $(CFLAGS) -pthread -I$(TEST_PREFIX)/include tests/c/*.c \
+	    -L$(TEST_PREFIX)/lib -Wl,-rpath,$(TEST_PREFIX)/lib -lvmaf -ldl -lm -o $(TARGET)/c-tests
+	$(TARGET)/c-tests $(TEST_PREFIX)/share/model
+
+# Needs pkg-config, a C++ compiler and a static C library.
+test-package: test-install
+	+$(call install_for_tests,$(TEST_PREFIX)-staged,/usr)
+	tests/package.sh $(TEST_PREFIX) $(TEST_PREFIX)-staged
+
+headers:
+	$(TOOL) -p headers -- include/libvmaf
+
+check-headers:
+	rm -rf $(TARGET)/headers && mkdir -p $(TARGET) && cp -r include/libvmaf $(TARGET)/headers
+	$(TOOL) -p headers -- $(TARGET)/headers
+	diff -ru include/libvmaf $(TARGET)/headers || { echo 'Run `make headers`.' >&2; exit 1; }
+
+# This version's output is reproducible, and loads on every driver from 520 on.
+NVRTC_LIB := $(abspath $(TARGET)/nvrtc/nvidia/cuda_nvrtc/lib)
+
+$(NVRTC_LIB)/libnvrtc.so:
+	python3 -m pip install --quiet --no-deps --target $(TARGET)/nvrtc $(NVRTC)
+	ln -sf libnvrtc.so.11.2 $@
+
+ptx: $(NVRTC_LIB)/libnvrtc.so
+	LD_LIBRARY_PATH=$(NVRTC_LIB) $(TOOL) -p ptx -- kernels/*.cu
+
+check-ptx: $(NVRTC_LIB)/libnvrtc.so
+	rm -rf $(TARGET)/kernels && cp -r kernels $(TARGET)/kernels && rm $(TARGET)/kernels/*.ptx
+	LD_LIBRARY_PATH=$(NVRTC_LIB) $(TOOL) -p ptx -- $(TARGET)/kernels/*.cu
+	diff -rq kernels $(TARGET)/kernels || { echo 'Run `make ptx`.' >&2; exit 1; }
