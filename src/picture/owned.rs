@@ -107,7 +107,7 @@ impl Picture {
         Arc::get_mut(&mut self.memory).expect("a shared picture cannot be written").bytes_mut()
     }
 
-    #[cfg(feature = "capi")]
+    #[cfg(feature = "cuda")]
     pub(crate) fn layout(&self) -> [PlaneLayout; 3] {
         arrange(self.format)
     }
