@@ -140,6 +140,8 @@ files! {
     vif,
     // VMAF v1.
     cambi,
+    speed,
+    v1,
     // Classic metrics.
     psnr,
     ssim,

@@ -62,7 +62,8 @@ impl Batch<'_> {
         self.planes(plane, |frame| frame.earlier_reference[distance - 1].as_ref())
     }
 
-    fn planes(
+    /// One plane of the picture that `pick` finds in each frame.
+    pub fn planes(
         &self,
         plane: usize,
         pick: impl Fn(&Frame<DevicePicture>) -> Option<&DevicePicture>,

@@ -27,8 +27,8 @@ static EXTRACTORS: &[ExtractorInfo] = &[
     ExtractorInfo::of::<super::vif::VifPass>().also_named("vif_cuda"),
     // VMAF v1.
     with_cuda!(super::cambi::CambiPass),
-    ExtractorInfo::of::<super::speed::SpeedPass<super::SpeedChroma>>(),
-    ExtractorInfo::of::<super::speed::SpeedPass<super::SpeedTemporal>>(),
+    with_cuda!(super::speed::SpeedPass<super::SpeedChroma>),
+    with_cuda!(super::speed::SpeedPass<super::SpeedTemporal>),
     // Classic metrics.
     with_cuda!(super::psnr::PsnrPass),
     with_cuda!(super::ssim::SsimPass<super::FloatSsim>),

@@ -6,6 +6,9 @@ pub(crate) trait Shuffle: Simd {
     /// `table[index % 8]` in each lane.
     fn pick_of_eight(self, table: &[f32; 8], index: Self::u32s) -> Self::f32s;
 
+    /// Element `index` of `lower` followed by `upper` in each lane. It must be within the two.
+    fn pick_of_two(self, lower: Self::f32s, upper: Self::f32s, index: Self::u32s) -> Self::f32s;
+
     /// Within each 128 bits, interleaves pieces of `BITS` bits (16, 32 or 64): those of the lower
     /// halves, and those of the upper halves.
     fn zip_pieces<const BITS: u32>(self, a: Self::i16s, b: Self::i16s) -> [Self::i16s; 2];
@@ -28,6 +31,20 @@ mod x86 {
             let table = f32x8::from_slice(self, table);
             // SAFETY: the token proves AVX2.
             unsafe { _mm256_permutevar8x32_ps(table.into(), index.into()) }.simd_into(self)
+        }
+
+        #[inline(always)]
+        fn pick_of_two(
+            self,
+            lower: Self::f32s,
+            upper: Self::f32s,
+            index: Self::u32s,
+        ) -> Self::f32s {
+            let lower = self.pick_of_eight(lower.as_array(), index);
+            index
+                .cast_signed()
+                .simd_gt(7)
+                .select(self.pick_of_eight(upper.as_array(), index), lower)
         }
 
         #[inline(always)]
@@ -57,6 +74,18 @@ mod x86 {
             let table = f32x8::from_slice(self, table);
             // SAFETY: the token proves AVX-512.
             unsafe { _mm512_permutexvar_ps(index.into(), table.combine(table).into()) }
+                .simd_into(self)
+        }
+
+        #[inline(always)]
+        fn pick_of_two(
+            self,
+            lower: Self::f32s,
+            upper: Self::f32s,
+            index: Self::u32s,
+        ) -> Self::f32s {
+            // SAFETY: the token proves AVX-512.
+            unsafe { _mm512_permutex2var_ps(lower.into(), index.into(), upper.into()) }
                 .simd_into(self)
         }
 
@@ -91,9 +120,19 @@ mod arm {
     impl Shuffle for Neon {
         #[inline(always)]
         fn pick_of_eight(self, table: &[f32; 8], index: Self::u32s) -> Self::f32s {
-            let bytes: u8x16<Self> = ((index & 7) * 0x0404_0404 + 0x0302_0100).bitcast();
             let upper = f32x4::from_slice(self, &table[4..]);
-            f32x4::from_slice(self, &table[..4]).concat_swizzle_dyn(upper, bytes)
+            self.pick_of_two(f32x4::from_slice(self, &table[..4]), upper, index & 7)
+        }
+
+        #[inline(always)]
+        fn pick_of_two(
+            self,
+            lower: Self::f32s,
+            upper: Self::f32s,
+            index: Self::u32s,
+        ) -> Self::f32s {
+            let bytes: u8x16<Self> = (index * 0x0404_0404 + 0x0302_0100).bitcast();
+            lower.concat_swizzle_dyn(upper, bytes)
         }
 
         #[inline(always)]

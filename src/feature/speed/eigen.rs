@@ -1,5 +1,7 @@
 //! The eigenvalues of a symmetric matrix: Householder's reduction, then implicit QR sweeps.
 
+use std::hint::black_box;
+
 use super::ORDER;
 use super::matrix::{Matrix, NEGLIGIBLE, Row};
 
@@ -106,7 +108,8 @@ fn reflect(matrix: &mut Matrix, pivot: usize) -> f32 {
         image = image + matrix[i] * scale * normal[i];
     }
     let image = image + normal * (-0.5 * scale * image.dot(&normal, next));
-    for i in next..ORDER {
+    // An opaque index keeps the compiler from vectorising down the columns, with gathers.
+    for i in (next..ORDER).map(black_box) {
         matrix[i] = matrix[i] - (normal * image[i] + image * normal[i]);
     }
     coupling

@@ -1,4 +1,4 @@
-//! Rows of a fixed length, on which the compiler's own vectorisation is reliable.
+//! Rows of a fixed length, which the compiler vectorises by itself.
 
 use std::ops::{Add, Deref, DerefMut, Div, Mul, Sub};
 

@@ -8,6 +8,8 @@
 
 mod chroma;
 mod covariance;
+#[cfg(feature = "cuda")]
+mod cuda;
 mod detail;
 mod eigen;
 mod entropy;

@@ -1,7 +1,7 @@
 use super::*;
 use crate::feature::testing::Check;
 use crate::feature::testing::support::clip::{Clip, Content};
-use crate::{Error, Feature, Layout, Scorer, Scores};
+use crate::{Error, Feature, Layout, Picture, Scorer, Scores};
 
 const COLOUR: &[Layout] = &[Layout::Yuv444, Layout::Yuv422, Layout::Yuv420];
 
@@ -54,8 +54,15 @@ fn cuda_matches_scalar() {
 }
 
 fn score(feature: impl Into<Feature>, clip: Clip, frames: usize) -> Result<Scores> {
+    score_pairs(feature, (0..frames).map(|frame| clip.frame(frame)))
+}
+
+fn score_pairs(
+    feature: impl Into<Feature>,
+    pairs: impl Iterator<Item = [Picture; 2]>,
+) -> Result<Scores> {
     let mut scorer = Scorer::builder().feature(feature.into()).build()?;
-    for [reference, distorted] in (0..frames).map(|frame| clip.frame(frame)) {
+    for [reference, distorted] in pairs {
         scorer.push(reference, distorted)?;
     }
     scorer.finish()
@@ -79,6 +86,26 @@ fn the_refusal_names_the_minimum_for_the_prescale_and_layout() {
             assert_eq!(minimum, format!("{width}x{height}"));
         }
     }
+}
+
+/// libvmaf overruns its buffers here, so there is no score to record.
+#[test]
+fn a_temporal_prescale_of_two_scores_as_the_doubled_video() {
+    let clip = Clip::new(Content::Natural, 150, 130, 8, Layout::Yuv400);
+    let double = |picture: Picture| {
+        let mut doubled = Picture::new(Format::new(300, 260, 8, Layout::Yuv400).unwrap()).unwrap();
+        for (y, row) in doubled.plane_mut::<u8>(0).rows().enumerate() {
+            let source = picture.view().plane::<u8>(0).row(y / 2);
+            row.iter_mut().enumerate().for_each(|(x, sample)| *sample = source[x / 2]);
+        }
+        doubled
+    };
+    let doubled = score_pairs(SpeedTemporal::default(), (0..2).map(|n| clip.frame(n).map(double)));
+    let prescaled = score(SpeedTemporal { speed_prescale: 2.0, ..Default::default() }, clip, 2);
+    let [doubled, prescaled] =
+        [doubled, prescaled].map(|scores| scores.unwrap().metrics().next().unwrap().at(1).unwrap());
+    assert!(doubled > 0.0);
+    assert_eq!(prescaled, doubled);
 }
 
 #[test]

@@ -57,7 +57,10 @@ fn combine<S: Vector, const TAPS: usize>(
             for tap in 0..TAPS {
                 let index: S::u32s = load(simd, &columns.indices, tap * stride + x);
                 let values = match window {
-                    Some(window) => shuffle(simd, window, index - start as u32),
+                    Some(window) => {
+                        let (lower, upper) = (load(simd, window, 0), load(simd, window, lanes));
+                        simd.pick_of_two(lower, upper, index - start as u32)
+                    }
                     None => simd.gather(bytemuck::cast_slice(row), index).bitcast(),
                 };
                 let weight = load::<S, S::f32s>(simd, &columns.weights, tap * stride + x) * down;
@@ -66,14 +69,6 @@ fn combine<S: Vector, const TAPS: usize>(
         }
         if normalise { sum / weights } else { sum }.store_slice(out);
     }
-}
-
-/// `window[index]` in each lane, from a window of two vectors.
-#[inline(always)]
-fn shuffle<S: Vector>(simd: S, window: &[f32], index: S::u32s) -> S::f32s {
-    let bytes: S::u8s = (index * 0x0404_0404 + 0x0302_0100).bitcast();
-    let upper: S::f32s = load(simd, window, S::f32s::LEN);
-    load::<S, S::f32s>(simd, window, 0).concat_swizzle_dyn(upper, bytes)
 }
 
 #[cfg(test)]

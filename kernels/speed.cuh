@@ -1,0 +1,56 @@
+// What SpEED's stages share. src/feature/speed/cuda.rs is the host's side of this file.
+#pragma once
+#include "batch.cuh"
+
+constexpr int THREADS = 256;
+constexpr int SIDE = 5;
+constexpr int ORDER = SIDE * SIDE;
+constexpr int MAX_TAPS = 35;
+
+using Matrix = float[ORDER][ORDER];
+
+struct Filter {
+    float taps[MAX_TAPS];
+    int len;
+
+    INLINE int source(int centre, int tap, int size) const { return mirror(centre + tap - len / 2, size); }
+};
+
+// A plane of values for each signal of each frame.
+template <class T>
+struct Grids {
+    Slots memory;
+    int width, height;
+
+    INLINE int area() const { return width * height; }
+    INLINE T *of(int signal) const { return memory.get<T>() + u64(signal) * area(); }
+};
+
+// The Gaussian that a signal's blocks are taken to come from.
+struct Source {
+    Matrix orthogonal, triangular;
+    float eigenvalues[ORDER];
+    u32 has_eigenvalues, has_factors;
+};
+
+struct Analysis {
+    Grids<float> coarse;
+    Grids<double> detail;
+    // A row for each column of the detail, with its sum for each top row and lag.
+    Grids<double> columns;
+    Slots sources, distances;
+    double negligible, unit_entropy, log2_series[8];
+    Filter local_mean;
+    float noise, threshold;
+    int weighting, max_sweeps;
+};
+
+// The sum of the first ORDER lanes, from the first on, in every lane.
+INLINE float ordered_sum(float value) {
+    float sum = 0;
+#pragma unroll
+    for (int lane = 0; lane < ORDER; lane++) sum += __shfl_sync(ALL_LANES, value, lane);
+    return sum;
+}
+
+INLINE float length(float element) { return sqrtf(ordered_sum(element * element)); }
