@@ -83,6 +83,8 @@ impl<E: Extractor> Check<E> {
             let frames = case.frames(1);
             let expected = case.measure(Isa::Scalar, &frames[0], 1);
             for isa in Isa::available().filter(|&isa| isa != Isa::Scalar) {
+                // What a wider vector left in the scratch could stand in for a missing store.
+                let case = Case::<E>::new(case.clip, case.requests.clone());
                 let splits = Typed::<E>::new(case.requests.clone(), tall(case.clip.format))
                     .is_ok_and(|job| job.bands(isa) > 1);
                 for bands in [1, if splits { 2 + case.clip.format.width() % 4 } else { 1 }] {
