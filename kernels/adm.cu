@@ -29,7 +29,8 @@ struct Place {
 };
 
 template <class T>
-INLINE void keep(const Arguments &a, int side, const Place &place, const int (&approximation)[RUN]) {
+INLINE void keep(const Arguments &a, int side, const Place &place,
+                 const int (&approximation)[RUN]) {
     struct alignas(2 * sizeof(T)) Two {
         T first, second;
     };
@@ -37,7 +38,8 @@ INLINE void keep(const Arguments &a, int side, const Place &place, const int (&a
     char *row = a.approximations[side].get<char>() + i64(place.y) * a.approximation_pitch;
     for (int i = 0; i < RUN; i += 2)
         if (columns.holds(place.x + i))
-            reinterpret_cast<Two *>(row)[(place.x + i) / 2] = {T(approximation[i]), T(approximation[i + 1])};
+            reinterpret_cast<Two *>(row)[(place.x + i) / 2] = {T(approximation[i]),
+                                                               T(approximation[i + 1])};
 }
 
 // What a thread knows of its run before any variant.
@@ -46,8 +48,18 @@ struct Run {
     bool aligned[RUN], scored[RUN];
 };
 
+template <class From, class To>
+INLINE void copy_details(const From &from, To &to) {
+    for (int i = 0; i < RUN; i++)
+        for (int band = 0; band < 3; band++) {
+            to.distorted[i][band] = from.distorted[i][band];
+            to.restored[i][band] = from.restored[i][band];
+        }
+}
+
 template <bool FIRST>
-INLINE void mask(const Arguments &a, const Variant &variant, const Place &place, const Run &run, u64 (&totals)[2][3]) {
+INLINE void mask(const Arguments &a, const Variant &variant, const Place &place, const Run &run,
+                 u64 (&totals)[2][3]) {
     __shared__ int4 shares[2][ROWS][LANES];
 
     Weighted signals[2][RUN];
@@ -66,7 +78,9 @@ INLINE void mask(const Arguments &a, const Variant &variant, const Place &place,
     }
     __syncthreads();
 
-    auto row = [&](int step) { return threadIdx.y + reflect(place.y + step, a.size[1]) - place.y & ROWS - 1; };
+    auto row = [&](int step) {
+        return threadIdx.y + reflect(place.y + step, a.size[1]) - place.y & ROWS - 1;
+    };
 #pragma unroll
     for (int signal = 0; signal < 2; signal++) {
         if (signal == variant.signals) break;
@@ -77,7 +91,8 @@ INLINE void mask(const Arguments &a, const Variant &variant, const Place &place,
         for (int i = 0; i < RUN; i++) {
             int threshold = run.scored[i] ? thresholds[i] : IMPASSABLE<FIRST>;
             for (int band = 0; band < 3; band++)
-                sums[band] += cube(a.masked_cubes[band / 2 * 2], excess<FIRST>(signals[signal][i], band, threshold));
+                sums[band] += cube(a.masked_cubes[band / 2 * 2],
+                                   excess<FIRST>(signals[signal][i], band, threshold));
         }
         add_row(totals[signal], sums);
     }
@@ -89,10 +104,12 @@ INLINE void scale(const Arguments &a) {
     Place place(a);
     Details reference[RUN];
     Run run;
+    Eight<T> rows[2][4];
+    load_rows(a, place.x, place.y, rows);
 #pragma unroll
     for (int side = 0; side < 2; side++) {
         int approximation[RUN];
-        wavelet<T>(a, side, place.x, place.y, approximation, side == 0 ? reference : run.distorted);
+        wavelet(a, rows[side], place.x, approximation, side == 0 ? reference : run.distorted);
         FIRST ? keep<i16>(a, side, place, approximation) : keep<i32>(a, side, place, approximation);
     }
     Span columns = place.within(a.scored);
@@ -111,15 +128,22 @@ INLINE void scale(const Arguments &a) {
         }
     }
     add_row(totals.reference, sums);
-#pragma unroll 1
-    for (int variant = 0; variant < a.variant_count; variant++)
+
+    // Later variants fetch the run from local memory, so that one alone does not pay in registers.
+    volatile Run parked;
+    if (a.variant_count > 1) copy_details(run, parked);
+    for (int variant = 0;; copy_details(parked, run)) {
         mask<FIRST>(a, a.variants[variant], place, run, totals.masked[variant]);
+        if (++variant == a.variant_count) return;
+    }
 }
 
-KERNEL(adm_u8, LANES * ROWS, Arguments, scale<u8>)
-KERNEL(adm_u16, LANES * ROWS, Arguments, scale<u16>)
-KERNEL(adm_i16, LANES * ROWS, Arguments, scale<i16>)
-KERNEL(adm_i32, LANES * ROWS, Arguments, scale<i32>)
+// Four blocks on a multiprocessor hide the wait for a tile, at the price of a few spills.
+#define BOUNDS LANES *ROWS, 4
+KERNEL(adm_u8, BOUNDS, Arguments, scale<u8>)
+KERNEL(adm_u16, BOUNDS, Arguments, scale<u16>)
+KERNEL(adm_i16, BOUNDS, Arguments, scale<i16>)
+KERNEL(adm_i32, BOUNDS, Arguments, scale<i32>)
 
 struct Rows {
     Slots row_sums, results;
@@ -139,4 +163,4 @@ INLINE void add_rows(const Rows &a) {
     if (sum != 0) atomicAdd(a.results.get<u64>() + blockIdx.y * FIELDS + threadIdx.x, sum);
 }
 
-KERNEL(adm_rows, WARP * ROWS, Rows, add_rows)
+KERNEL(adm_rows, WARP *ROWS, Rows, add_rows)

@@ -4,7 +4,9 @@
 #include "adm_plan.cuh"
 
 // The nearest to `value` of the numbers from zero to `limit`.
-INLINE int towards_zero(int value, int limit) { return max(min(value, max(limit, 0)), min(limit, 0)); }
+INLINE int towards_zero(int value, int limit) {
+    return max(min(value, max(limit, 0)), min(limit, 0));
+}
 
 INLINE int restore(int reference, int distorted) {
     u32 size = abs(reference), up = min(__clz(size) - 1, 16);
@@ -18,7 +20,8 @@ INLINE int restore(int reference, int distorted) {
 }
 
 // The definition. About one place in ten thousand needs it.
-INLINE bool aligned_in_doubles(const Arguments &a, const Details &reference, const Details &distorted) {
+INLINE bool aligned_in_doubles(const Arguments &a, const Details &reference,
+                               const Details &distorted) {
     auto dot = [](const Details &p, const Details &q) {
         return double(float(i64(p[0]) * q[0] + i64(p[1]) * q[1]));
     };
@@ -37,17 +40,21 @@ INLINE bool aligned(const Arguments &a, const Details &reference, const Details 
         dot = fmaf(h, other_h, v * other_v);
         cross = fmaf(h, other_v, -v * other_h);
     }
-    bool surely = fabsf(cross) <= dot * a.tangents[0], perhaps = fabsf(cross) <= dot * a.tangents[1];
+    bool surely = fabsf(cross) <= dot * a.tangents[0],
+         perhaps = fabsf(cross) <= dot * a.tangents[1];
     return surely == perhaps ? surely : aligned_in_doubles(a, reference, distorted);
 }
 
 // The restored details before any gain.
 template <bool FIRST>
-INLINE void decouple(const Arguments &a, const Details &reference, const Details &distorted, Details &restored) {
+INLINE void decouple(const Arguments &a, const Details &reference, const Details &distorted,
+                     Details &restored) {
     if (FIRST && (abs(reference[0]) | abs(reference[1]) | abs(reference[2])) < a.small)
-        for (int band = 0; band < 3; band++) restored[band] = towards_zero(distorted[band], reference[band]);
+        for (int band = 0; band < 3; band++)
+            restored[band] = towards_zero(distorted[band], reference[band]);
     else
-        for (int band = 0; band < 3; band++) restored[band] = restore(reference[band], distorted[band]);
+        for (int band = 0; band < 3; band++)
+            restored[band] = restore(reference[band], distorted[band]);
 }
 
 // Counts raised contrast as restored detail. Only a limit with a fraction takes doubles.
@@ -55,7 +62,8 @@ template <bool FIRST>
 INLINE void enhance(const Variant &variant, const Details &distorted, Details &restored) {
     if (variant.whole_gain == 0) {
         for (int band = 0; band < 3; band++)
-            restored[band] = towards_zero(__double2int_rz(restored[band] * variant.gain_limit), distorted[band]);
+            restored[band] =
+                towards_zero(__double2int_rz(restored[band] * variant.gain_limit), distorted[band]);
         return;
     }
     for (int band = 0; band < 3; band++) {

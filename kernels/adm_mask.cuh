@@ -31,9 +31,10 @@ INLINE Weighted weigh(const Arguments &a, const Variant &variant, const Details 
 }
 
 // The other signal's thresholds over a thread's run, from the shares in the rows above and below.
-INLINE void find_thresholds(const Arguments &a, int x, const Weighted (&masker)[RUN], int4 above, int4 below,
-                            int (&thresholds)[RUN]) {
-    int columns[RUN + 2] = {0, above.x + below.x, above.y + below.y, above.z + below.z, above.w + below.w};
+INLINE void find_thresholds(const Arguments &a, int x, const Weighted (&masker)[RUN], int4 above,
+                            int4 below, int (&thresholds)[RUN]) {
+    int columns[RUN + 2] = {0, above.x + below.x, above.y + below.y, above.z + below.z,
+                            above.w + below.w};
     for (int i = 0; i < RUN; i++) columns[i + 1] += masker[i].near;
     columns[0] = __shfl_up_sync(ALL_LANES, columns[RUN], 1);
     columns[RUN + 1] = __shfl_down_sync(ALL_LANES, columns[1], 1);
@@ -65,9 +66,11 @@ INLINE u64 cube(const Cubes &cubes, u32 value) {
 INLINE void add_row(u64 (&totals)[3], const u64 (&sums)[3]) {
     auto trade = [](u64 lower, u64 upper, int bit) {
         bool is_upper = threadIdx.x & bit;
-        return (is_upper ? upper : lower) + __shfl_xor_sync(ALL_LANES, is_upper ? lower : upper, bit);
+        return (is_upper ? upper : lower) +
+               __shfl_xor_sync(ALL_LANES, is_upper ? lower : upper, bit);
     };
-    u64 sum = trade(trade(sums[0], sums[1], 1), sums[2] + __shfl_xor_sync(ALL_LANES, sums[2], 1), 2);
+    u64 sum =
+        trade(trade(sums[0], sums[1], 1), sums[2] + __shfl_xor_sync(ALL_LANES, sums[2], 1), 2);
     for (int step = 4; step < LANES; step *= 2) sum += __shfl_xor_sync(ALL_LANES, sum, step);
     if (threadIdx.x < 3 && sum != 0) atomicAdd(&totals[threadIdx.x], sum);
 }

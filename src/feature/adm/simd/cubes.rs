@@ -1,37 +1,41 @@
 //! Sums of cubes.
 
-use super::super::scale::Cubes;
-use super::lanes::{Coefficient, Lanes, each, load_group, odd, zip};
+use super::lanes::{Coefficient, Details, Lanes, each, load_group, odd, shift_counts, zip};
+use crate::feature::adm::scale::Cubes;
 use crate::simd::*;
 
 /// The sum of [`Cubes::of`] over a row.
 #[derive(Clone, Copy)]
 pub(super) struct RowSum<S: Vector> {
     cubes: Cubes,
+    /// Of the square and of the cube.
+    shifts: [S::u64s; 2],
     lanes: S::u64s,
 }
 
 impl<S: Vector> RowSum<S> {
     #[inline(always)]
-    pub fn new(simd: S, cubes: Cubes) -> Self {
-        Self { cubes, lanes: S::u64s::splat(simd, 0) }
+    fn new(simd: S, cubes: Cubes) -> Self {
+        let shifts = [cubes.square_shift, cubes.cube_shift];
+        let shifts = each!(i in 0, 1 => shift_counts(simd, u64::from(shifts[i])));
+        Self { cubes, shifts, lanes: S::u64s::splat(simd, 0) }
     }
 
     #[inline(always)]
-    pub fn add(&mut self, simd: S, values: S::u32s) {
-        let Cubes { square_bias, square_shift, cube_bias, cube_shift, .. } = self.cubes;
+    fn add(&mut self, simd: S, values: S::u32s) {
+        let biases = [self.cubes.square_bias, self.cubes.cube_bias].map(u64::from);
         let sides = [values, odd::<S>(values)];
         let [even, odd] = each!(side in 0, 1 => {
             let value = sides[side];
-            let square = (simd.mul_even_u32(value, value) + u64::from(square_bias)) >> square_shift;
-            (simd.mul_even_u32(square.bitcast(), value) + u64::from(cube_bias)) >> cube_shift
+            let square = (simd.mul_even_u32(value, value) + biases[0]) >> self.shifts[0];
+            (simd.mul_even_u32(square.bitcast(), value) + biases[1]) >> self.shifts[1]
         });
         self.lanes += even + odd;
     }
 
     /// What the row adds to its band's sum.
     #[inline(always)]
-    pub fn finish(self) -> u64 {
+    fn finish(self) -> u64 {
         self.cubes.row(self.lanes.reduce_sum())
     }
 }
@@ -40,7 +44,7 @@ impl<S: Vector> RowSum<S> {
 pub(super) struct List<'a> {
     /// A vector longer than the list can get.
     values: &'a mut [i32],
-    len: usize,
+    len: u32,
 }
 
 impl<'a> List<'a> {
@@ -52,16 +56,17 @@ impl<'a> List<'a> {
     #[inline(always)]
     pub fn push_positive<S: Vector>(&mut self, values: S::i32s) {
         let positive = values.simd_gt(0);
-        store(values.compress(positive), self.values, self.len);
-        self.len += positive.to_bitmask().count_ones() as usize;
+        store(values.compress(positive), self.values, self.len as usize);
+        self.len += positive.to_bitmask().count_ones();
     }
 
     /// What a row with these values adds to its band's sum.
     #[inline(always)]
     pub fn sum_cubes<S: Vector>(&mut self, simd: S, cubes: Cubes) -> u64 {
-        store(S::i32s::splat(simd, 0), self.values, self.len);
+        let len = self.len as usize;
+        store(S::i32s::splat(simd, 0), self.values, len);
         let mut sum = RowSum::new(simd, cubes);
-        for values in self.values[..self.len + S::i32s::LEN - 1].chunks_exact(S::i32s::LEN) {
+        for values in self.values[..len + S::i32s::LEN - 1].chunks_exact(S::i32s::LEN) {
             sum.add(simd, S::i32s::from_slice(simd, values).cast_unsigned());
         }
         sum.finish()
@@ -69,13 +74,13 @@ impl<'a> List<'a> {
 }
 
 pub(super) trait Cube: Coefficient {
-    /// Adds one part of the reference's details, where `outside` is zero.
+    /// Adds one part of the reference's details, in the lanes that `scored` sets.
     fn add_cubes<S: Vector>(
         simd: S,
         sum: &mut RowSum<S>,
         details: Lanes<S, Self>,
         part: usize,
-        outside: S::i32s,
+        scored: S::i32s,
     );
 }
 
@@ -87,10 +92,10 @@ impl Cube for i16 {
         sum: &mut RowSum<S>,
         details: S::i16s,
         part: usize,
-        outside: S::i32s,
+        scored: S::i32s,
     ) {
         let values = zip(simd, details.abs(), S::i16s::splat(simd, 0))[part];
-        let squares = (values.pairwise_dot_product(values) & !outside).cast_unsigned();
+        let squares = (values.pairwise_dot_product(values) & scored).cast_unsigned();
         sum.lanes += simd.mul_even_u32(squares, values.bitcast())
             + simd.mul_even_u32(odd::<S>(squares), odd::<S>(values.bitcast()));
     }
@@ -103,27 +108,28 @@ impl Cube for i32 {
         sum: &mut RowSum<S>,
         details: S::i32s,
         _: usize,
-        outside: S::i32s,
+        scored: S::i32s,
     ) {
-        sum.add(simd, (details & !outside).unsigned_abs());
+        sum.add(simd, (details & scored).unsigned_abs());
     }
 }
 
-/// What a row of the reference's details adds to each band's sum.
+/// What a row of the reference's details adds to each band's sum. `floors` is negative in the
+/// columns that are scored.
 #[simd]
 pub(super) fn reference_row<S: Vector, C: Cube>(
     simd: S,
     details: &[C],
-    outside: &[i32],
+    floors: &[i32],
     cubes: Cubes,
 ) -> [u64; 3] {
     let lanes = Lanes::<S, C>::LEN;
     let mut sums = [RowSum::new(simd, cubes); 3];
-    for (details, outside) in details.chunks_exact(3 * lanes).zip(outside.chunks_exact(lanes)) {
-        let details: [Lanes<S, C>; 3] = load_group(simd, details, 0);
+    for (details, floors) in details.chunks_exact(3 * lanes).zip(floors.chunks_exact(lanes)) {
+        let details: Details<S, C> = load_group(simd, details, 0);
         for part in 0..C::PARTS {
-            let outside = load(simd, outside, part * S::i32s::LEN);
-            each!(band in 0, 1, 2 => C::add_cubes(simd, &mut sums[band], details[band], part, outside));
+            let scored = load::<S, S::i32s>(simd, floors, part * S::i32s::LEN) >> 31;
+            each!(band in 0, 1, 2 => C::add_cubes(simd, &mut sums[band], details[band], part, scored));
         }
     }
     each!(band in 0, 1, 2 => sums[band].finish())

@@ -4,12 +4,10 @@
 
 use std::array::from_fn;
 
-use super::super::scalar::{aligned, restore};
-use super::super::{SMALL, TANGENTS};
-use super::lanes::{Coefficient, Lanes, each, load_group, odd, rejoin, store_group, zip};
+use super::lanes::{Coefficient, Details, Lanes, each, load_group, odd, rejoin, store_group, zip};
+use crate::feature::adm::scalar::{aligned, restore};
+use crate::feature::adm::{SMALL, TANGENTS};
 use crate::simd::*;
-
-type Details<S, C> = [Lanes<S, C>; 3];
 
 pub(super) trait Decouple: Coefficient {
     /// Whether a restored detail can exceed the distorted one in a lane that is not in doubt.
@@ -41,8 +39,11 @@ fn margins<S: Vector>(dot: S::f32s, cross: S::f32s) -> [S::i32s; 2] {
 
 /// The nearest to `value` of the numbers from zero to `limit`.
 #[inline(always)]
-pub(super) fn towards_zero<S: Vector, V: SimdInt<S>>(value: V, limit: V) -> V {
-    let zero = value ^ value;
+pub(super) fn towards_zero<S: Vector, C: Coefficient>(
+    value: Lanes<S, C>,
+    limit: Lanes<S, C>,
+) -> Lanes<S, C> {
+    let zero = C::from_i32(0);
     value.min(limit.max(zero)).max(limit.min(zero))
 }
 
@@ -51,7 +52,7 @@ impl Decouple for i16 {
 
     #[inline(always)]
     fn restore<S: Vector>(_: S, reference: S::i16s, distorted: S::i16s) -> S::i16s {
-        towards_zero(distorted, reference)
+        towards_zero::<S, Self>(distorted, reference)
     }
 
     #[inline(always)]

@@ -1,8 +1,8 @@
 //! The gain limit.
 
-use super::super::scale::Variant;
 use super::decouple::towards_zero;
 use super::lanes::{Coefficient, Lanes, each};
+use crate::feature::adm::scale::Variant;
 use crate::simd::*;
 
 pub(super) trait Amplify: Coefficient {
@@ -68,7 +68,7 @@ impl<C: Amplify> Gain<C> {
         };
         let apart = apart.simd_lt(C::from_i32(0));
         let restored = each!(band in 0, 1, 2 => {
-            apart.select(plain[band], towards_zero(raised[band], distorted[band]))
+            apart.select(plain[band], towards_zero::<S, C>(raised[band], distorted[band]))
         });
         [restored, each!(band in 0, 1, 2 => distorted[band] - restored[band])]
     }

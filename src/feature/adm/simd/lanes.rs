@@ -19,6 +19,9 @@ pub(super) use each;
 /// A vector of coefficients.
 pub(super) type Lanes<S, C> = <C as SimdIntElement>::Native<S>;
 
+/// The horizontal, vertical and diagonal coefficients of the same columns.
+pub(super) type Details<S, C> = [Lanes<S, C>; 3];
+
 /// 32-bit values are in the order of their columns, and a vector of coefficients spans `PARTS`
 /// vectors of them. 16-bit lanes are in the order that `pack_pieces` gives and [`zip`] undoes.
 pub(super) trait Coefficient: SimdIntElement + Pod + Into<i32> {
@@ -80,6 +83,13 @@ pub(super) fn zip<S: Vector>(simd: S, a: S::i16s, b: S::i16s) -> [S::i16s; 2] {
 #[inline(always)]
 pub(super) fn pair<S: Vector>(simd: S, first: i16, second: i16) -> S::i16s {
     S::i32s::splat(simd, i32::from(second) << 16 | i32::from(first as u16)).bitcast()
+}
+
+/// `count` in each lane, as the compiler cannot see. Intel shifts by a vector of counts in one
+/// step, and by a single count that is not a constant in two.
+#[inline(always)]
+pub(super) fn shift_counts<S: Vector, V: SimdBase<S>>(simd: S, count: V::Element) -> V {
+    std::hint::black_box(V::splat(simd, count))
 }
 
 /// The odd lanes, where a full product reads its factors.

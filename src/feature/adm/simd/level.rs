@@ -2,9 +2,6 @@
 
 use std::ops::Range;
 
-use super::super::border::reflect;
-use super::super::extent::{Extent, hull};
-use super::super::scale::{Scale, ScaleSums, add};
 use super::cubes::{Cube, reference_row};
 use super::decouple::{Decouple, decouple};
 use super::gain::Amplify;
@@ -13,6 +10,9 @@ use super::mask::Mask;
 use super::wavelet::{Across, Digits, Filtered};
 use super::weigh::Weigh;
 use crate::Result;
+use crate::feature::adm::border::reflect;
+use crate::feature::adm::extent::{Extent, hull};
+use crate::feature::adm::scale::{Scale, ScaleSums, add};
 use crate::memory::Buffer;
 use crate::simd::*;
 
@@ -72,24 +72,24 @@ pub(super) struct Level<C> {
     /// The reference's and the distorted picture's, in groups of three vectors.
     details: [Buffer<C>; 2],
     restored: Buffer<C>,
-    /// For each column of the details, zero if it is scored and else -1.
-    outside: Buffer<i32>,
+    /// The lowest threshold in each column of the details. Nothing passes it outside the crop.
+    floors: Buffer<i32>,
     masks: Vec<Mask<C>>,
 }
 
 impl<C: Stages> Level<C> {
     pub fn new(scale: &Scale, columns: Extent) -> Result<Self> {
         let len = padded(columns.details.len());
-        let mut outside = Buffer::zeroed(len)?;
-        for (x, flag) in (columns.details.start..).zip(outside.iter_mut()) {
-            *flag = i32::from(columns.scored.contains(&x)) - 1;
+        let mut floors = Buffer::zeroed(len)?;
+        for (x, floor) in (columns.details.start..).zip(floors.iter_mut()) {
+            *floor = if columns.scored.contains(&x) { i32::MIN } else { C::IMPASSABLE };
         }
         Ok(Self {
             filtered: Filtered::new(scale, columns.input.clone())?,
             approximations: Ring::new(padded(columns.approximation.len()), scale.index > 0)?,
             details: [Buffer::zeroed(3 * len)?, Buffer::zeroed(3 * len)?],
             restored: Buffer::zeroed(4 * len)?,
-            outside,
+            floors,
             masks: scale.variants.iter().map(|v| Mask::new(v, len)).collect::<Result<_>>()?,
             columns,
         })
@@ -129,11 +129,11 @@ impl<C: Stages> Level<C> {
         let width = self.columns.details.len();
         let len = width.next_multiple_of(Lanes::<S, C>::LEN);
         let [reference, distorted] = self.details.each_ref().map(|row| &row[..3 * len]);
-        let outside = &self.outside[..len];
+        let floors = &self.floors[..len];
         if is_scored(y) {
             add(
                 &mut sums.reference,
-                &reference_row(simd, reference, outside, scale.reference_cubes),
+                &reference_row(simd, reference, floors, scale.reference_cubes),
             );
         }
         let enhances = scale.variants.iter().any(|variant| variant.gain_limit > 1.0);
@@ -144,7 +144,7 @@ impl<C: Stages> Level<C> {
             mask.push(simd, &self.restored, distorted, width);
             let signals = if is_scored(y - 1) { variant.signals } else { 0 };
             for (signal, sums) in sums.iter_mut().enumerate().take(signals) {
-                add(sums, &mask.score(simd, signal, outside, scale.masked_cubes));
+                add(sums, &mask.score(simd, signal, floors, scale.masked_cubes));
             }
         }
     }

@@ -1,11 +1,11 @@
 //! Masking: the restored and the added details each raise a threshold for the other.
 
-use super::super::scale::{Cubes, Variant};
 use super::cubes::List;
 use super::gain::{Amplify, Gain};
-use super::lanes::{Lanes, each, load_group, store_group};
+use super::lanes::{Lanes, each, load_group, padded, store_group};
 use super::weigh::Weigh;
 use crate::Result;
+use crate::feature::adm::scale::{Cubes, Variant};
 use crate::memory::Buffer;
 use crate::simd::*;
 
@@ -36,10 +36,12 @@ pub(super) struct Mask<C> {
 
 impl<C: Amplify + Weigh> Mask<C> {
     pub fn new(variant: &Variant, len: usize) -> Result<Self> {
-        let shares = || Buffer::zeroed(2 * len);
+        // A group to spare lets the second signal be read in whole groups too.
+        let groups = padded(len + 1);
+        let shares = || Buffer::zeroed(2 * groups);
         let row = || {
             Result::<_>::Ok(Row {
-                magnitudes: Buffer::zeroed(6 * len)?,
+                magnitudes: Buffer::zeroed(6 * groups)?,
                 near: shares()?,
                 own: shares()?,
             })
@@ -58,28 +60,29 @@ impl<C: Amplify + Weigh> Mask<C> {
     #[simd]
     pub fn push<S: Vector>(&mut self, simd: S, restored: &[C], distorted: &[C], len: usize) {
         self.rows.swap(0, 1);
-        let (gain, weights, lanes) = (self.gain, self.weights, Lanes::<S, C>::LEN);
+        let (gain, weights) = (self.gain, self.weights);
+        let (lanes, step) = (Lanes::<S, C>::LEN, S::i32s::LEN);
         let [middle, Row { magnitudes, near, own }] = &mut self.rows;
-        let (middle, magnitudes) = (&middle.near[..], &mut magnitudes[..]);
-        let (near, own) = (&mut near[..], &mut own[..]);
-        let columns = self.columns.each_mut().map(|row| &mut row[MARGIN..]);
+        let [first, second] =
+            self.columns.each_mut().map(|row| row[MARGIN..].chunks_exact_mut(lanes));
+        let shares = near.chunks_exact_mut(2 * lanes).zip(own.chunks_exact_mut(2 * lanes));
+        let shares = shares.zip(middle.near.chunks_exact(2 * lanes)).zip(first.zip(second));
         let inputs = restored.chunks_exact(4 * lanes).zip(distorted.chunks_exact(3 * lanes));
-        for (group, (restored, distorted)) in inputs.enumerate() {
+        let groups = inputs.zip(magnitudes.chunks_exact_mut(6 * lanes)).zip(shares);
+        for (((restored, distorted), magnitudes), (((near, own), middle), columns)) in groups {
             let signals =
                 gain.split(simd, load_group(simd, restored, 0), load_group(simd, distorted, 0));
             let weighed = each!(signal in 0, 1 => C::weigh(simd, signals[signal], weights));
-            let [[a, b, c], [d, e, f]] = [weighed[0].0, weighed[1].0];
-            store_group([a, b, c, d, e, f], magnitudes, group);
+            each!(signal in 0, 1 => store_group(weighed[signal].0, magnitudes, signal));
+            let columns: [_; 2] = columns.into();
             for part in 0..C::PARTS {
-                let at = group * C::PARTS + part;
-                let shares = each!(signal in 0, 1 => weighed[signal].1.as_ref()[part]);
-                let above: [S::i32s; 2] = load_group(simd, near, at);
-                let beside: [S::i32s; 2] = load_group(simd, middle, at);
-                store_group([shares[0][0], shares[1][0]], near, at);
-                store_group([shares[0][1], shares[1][1]], own, at);
                 each!(signal in 0, 1 => {
-                    let sum = above[signal] + beside[signal] + shares[signal][0];
-                    store(sum, columns[signal], at * S::i32s::LEN)
+                    let [as_near, as_own] = weighed[signal].1.as_ref()[part];
+                    let at = (2 * part + signal) * step;
+                    let sum = as_near + load::<S, S::i32s>(simd, near, at) + load::<S, S::i32s>(simd, middle, at);
+                    store(sum, columns[signal], part * step);
+                    store(as_near, near, at);
+                    store(as_own, own, at);
                 });
             }
         }
@@ -90,7 +93,8 @@ impl<C: Amplify + Weigh> Mask<C> {
         }
     }
 
-    /// What `signal` adds to each band's sum in the row before the latest, where `outside` is zero.
+    /// What `signal` adds to each band's sum in the row before the latest. No threshold is below
+    /// its column's entry in `floors`.
     ///
     /// About a quarter of the details pass their threshold, so only those are gathered and cubed.
     #[simd]
@@ -98,25 +102,26 @@ impl<C: Amplify + Weigh> Mask<C> {
         &mut self,
         simd: S,
         signal: usize,
-        outside: &[i32],
+        floors: &[i32],
         cubes: [Cubes; 3],
     ) -> [u64; 3] {
         let (weights, lanes, step) = (self.weights, Lanes::<S, C>::LEN, S::i32s::LEN);
-        let (magnitudes, own) = (&self.rows[0].magnitudes[..], &self.rows[0].own[..]);
-        let (masker, columns) = (1 - signal, &self.columns[1 - signal][MARGIN - 1..]);
-        let mut visible = self.visible.each_mut().map(|values| List::new(values));
-        for (group, outside) in outside.chunks_exact(lanes).enumerate() {
-            let magnitudes = load_group(simd, magnitudes, 2 * group + signal);
-            let columns = &columns[group * lanes..(group + 1) * lanes + 2];
+        let (row, masker) = (&self.rows[0], 1 - signal);
+        let magnitudes = row.magnitudes[signal * 3 * lanes..].chunks_exact(6 * lanes);
+        let own = row.own[masker * step..].chunks_exact(2 * lanes);
+        let [left, centre, right] =
+            each!(tap in 0, 1, 2 => self.columns[masker][MARGIN - 1 + tap..].chunks_exact(lanes));
+        let terms = left.zip(centre).zip(right).zip(own).zip(floors.chunks_exact(lanes));
+        let room = floors.len() + step;
+        let mut visible = self.visible.each_mut().map(|values| List::new(&mut values[..room]));
+        for (magnitudes, ((((left, centre), right), own), floors)) in magnitudes.zip(terms) {
+            let magnitudes = load_group(simd, magnitudes, 0);
             for part in 0..C::PARTS {
-                let [left, centre, right]: [S::i32s; 3] =
-                    each!(tap in 0, 1, 2 => load(simd, columns, part * step + tap));
-                let [own]: [S::i32s; 1] =
-                    load_group(simd, own, 2 * (group * C::PARTS + part) + masker);
-                let outside = load::<S, S::i32s>(simd, outside, part * step);
-                let threshold =
-                    ((left + centre + right + own) & !outside) | (outside & C::IMPASSABLE);
-                let excess = C::excess(simd, magnitudes, weights, part, threshold);
+                let at = part * step;
+                let [left, centre, right, floor]: [S::i32s; 4] =
+                    each!(i in 0, 1, 2, 3 => load(simd, [left, centre, right, floors][i], at));
+                let threshold = left + centre + right + load::<S, S::i32s>(simd, own, 2 * at);
+                let excess = C::excess(simd, magnitudes, weights, part, threshold.max(floor));
                 each!(band in 0, 1, 2 => visible[band].push_positive::<S>(excess[band]));
             }
         }

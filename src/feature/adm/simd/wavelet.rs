@@ -5,11 +5,11 @@
 
 use std::ops::Range;
 
-use super::super::border::reflect;
-use super::super::extent::Extent;
-use super::super::scale::{Scale, half};
-use super::super::{HIGH, LOW};
-use super::lanes::{Coefficient, Lanes, each, padded, pair, store_group, zip};
+use super::lanes::{Coefficient, Lanes, each, padded, pair, shift_counts, store_group, zip};
+use crate::feature::adm::border::reflect;
+use crate::feature::adm::extent::Extent;
+use crate::feature::adm::scale::{Scale, half};
+use crate::feature::adm::{HIGH, LOW};
 use crate::memory::Buffer;
 use crate::simd::*;
 use crate::{Plane, Result, Sample};
@@ -122,7 +122,7 @@ impl Filtered {
             let gain: i32 = [LOW, HIGH][pass].into_iter().map(i32::from).sum();
             S::i32s::splat(simd, middle - gain * (middle - offset))
         });
-        let shift = if size_of::<T>() == 1 { 8 } else { depth };
+        let shift: S::i32s = shift_counts(simd, depth as i32);
         let [low, high] = self.passes.each_mut().map(|pass| &mut pass.high[MARGIN..]);
         let outputs = low.chunks_exact_mut(S::i16s::LEN).zip(high.chunks_exact_mut(S::i16s::LEN));
         for (x, (low, high)) in self.columns.clone().step_by(S::i16s::LEN).zip(outputs) {
@@ -293,9 +293,17 @@ impl Across for i32 {
         shift: u32,
         x: usize,
     ) -> S::i32s {
-        let rounding = S::i32s::splat(simd, half(shift) as i32);
-        let low = filter(simd, rounding, taps, neighbours(simd, low, x)) >> shift;
-        (product(simd, taps, neighbours(simd, high, x)) << (16 - shift)) + low
+        let (high, low) = (neighbours(simd, high, x), neighbours(simd, low, x));
+        if shift == 16 {
+            return filter(
+                simd,
+                filter(simd, S::i32s::splat(simd, 1 << 15), taps, low) >> 16,
+                taps,
+                high,
+            );
+        }
+        (product(simd, taps, high) << 1)
+            + (filter(simd, S::i32s::splat(simd, 1 << 14), taps, low) >> 15)
     }
 
     #[inline(always)]

@@ -1,10 +1,8 @@
 //! Weighted details: what they add to thresholds, and how far they stand above one.
 
-use super::super::SHARES;
-use super::lanes::{Coefficient, Lanes, each, odd, pair, rejoin, zip};
+use super::lanes::{Coefficient, Details, each, odd, pair, rejoin, zip};
+use crate::feature::adm::SHARES;
 use crate::simd::*;
-
-type Details<S, C> = [Lanes<S, C>; 3];
 
 pub(super) trait Weigh: Coefficient {
     /// For each part, the share in the neighbours' thresholds, and how much more in its own.
