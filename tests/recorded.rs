@@ -148,6 +148,7 @@ files! {
     psnr_hvs,
     ciede,
     // Floating-point forms.
+    float_vif,
     float_adm,
     float_motion,
     float_psnr,

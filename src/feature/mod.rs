@@ -39,6 +39,8 @@ mod float_motion;
 
 mod float_psnr;
 
+mod float_vif;
+
 mod moment;
 
 mod motion;
@@ -73,6 +75,8 @@ pub use float_adm::FloatAdm;
 pub use float_motion::FloatMotion;
 
 pub use float_psnr::FloatPsnr;
+
+pub use float_vif::FloatVif;
 
 pub use moment::FloatMoment;
 

@@ -36,6 +36,7 @@ static EXTRACTORS: &[ExtractorInfo] = &[
     ExtractorInfo::of::<super::psnr_hvs::PsnrHvsPass>(),
     with_cuda!(super::ciede::CiedePass),
     // Floating-point forms.
+    ExtractorInfo::of::<super::float_vif::FloatVifPass>(),
     ExtractorInfo::of::<super::float_adm::FloatAdmPass>(),
     ExtractorInfo::of::<super::float_motion::FloatMotionPass>(),
     ExtractorInfo::of::<super::float_psnr::FloatPsnrPass>(),
