@@ -68,10 +68,10 @@ impl CpuRunner {
         for &(index, stage) in &active.stages {
             for band in Band::all(self.bands(stage)) {
                 let (job, frame, isa) = (Arc::clone(&stage.job), Arc::clone(&frame), self.isa);
-                let (ticket, reporter) = (queue.expect(index), queue.reporter());
+                let (ticket, inbox) = (queue.expect(index), Arc::clone(&queue.inbox));
                 let measure =
                     move || Ok(vec![(ticket, job.measure(isa, &frame.try_map(view)?, band)?)]);
-                tasks.push(move || reporter.report(measure));
+                tasks.push(move || inbox.report(measure));
             }
         }
         drop(frame);
@@ -117,7 +117,7 @@ impl CpuRunner {
         for &(index, stage) in &active.stages {
             let (ticket, whole) = (queue.expect(index), Band { index: 0, count: 1 });
             let measure = || Ok(vec![(ticket, stage.job.measure(self.isa, frame, whole)?)]);
-            queue.reporter().report(measure);
+            queue.inbox.report(measure);
         }
     }
 }

@@ -77,7 +77,7 @@ impl Scorer {
             requests: Requests::default(),
             stages: Vec::new(),
             dispatcher: Dispatcher::new(CpuRunner::new(settings.isa, settings.threads)),
-            queue: Queue::new(),
+            queue: Queue::default(),
             ledger: Ledger::new(settings.subsample, settings.frames.clone()),
             submitted: BTreeSet::new(),
             latest: None,
@@ -203,7 +203,7 @@ impl Scorer {
                     return Ok(());
                 }
                 dispatcher.nudge(queue, depth);
-                queue.wait()?;
+                queue.wait();
             }
         })
     }

@@ -1,11 +1,12 @@
 //! Frames in flight. Their sums arrive in any order, and leave in the order of submission.
 
 use std::collections::VecDeque;
-use std::sync::mpsc::{Receiver, Sender, channel};
+use std::sync::{Arc, Condvar, Mutex};
 
 use crate::Result;
 use crate::error::contain;
 use crate::feature::job::Erased;
+use crate::memory::lock;
 
 /// Names the sums of one band of one stage of one frame.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -18,15 +19,19 @@ pub(super) struct Ticket {
 
 pub(super) type Sums = Vec<(Ticket, Erased)>;
 
-/// The way back from a task to the queue.
-#[derive(Clone)]
-pub(super) struct Reporter(Sender<Result<Sums>>);
+/// The way back from tasks to the queue. A channel would leave its state on the host's thread.
+#[derive(Default)]
+pub(super) struct Inbox {
+    reports: Mutex<Vec<Result<Sums>>>,
+    arrival: Condvar,
+}
 
-impl Reporter {
+impl Inbox {
     /// Runs `measure`, and reports its sums, its error or its panic.
     pub fn report(&self, measure: impl FnOnce() -> Result<Sums>) {
-        // The queue is gone only when the scorer is, and then nobody wants the sums.
-        let _ = self.0.send(contain(measure));
+        let report = contain(measure);
+        lock(&self.reports).push(report);
+        self.arrival.notify_one();
     }
 }
 
@@ -36,30 +41,21 @@ struct Pending {
     sums: Sums,
 }
 
+#[derive(Default)]
 pub(super) struct Queue {
     pending: VecDeque<Pending>,
     /// The sequence number of the oldest pending frame.
     oldest: u64,
-    reporter: Reporter,
-    inbox: Receiver<Result<Sums>>,
+    pub inbox: Arc<Inbox>,
 }
 
 impl Queue {
-    pub fn new() -> Self {
-        let (sender, inbox) = channel();
-        Self { pending: VecDeque::new(), oldest: 0, reporter: Reporter(sender), inbox }
-    }
-
     pub fn len(&self) -> usize {
         self.pending.len()
     }
 
     pub fn frames(&self) -> impl DoubleEndedIterator<Item = u32> + ExactSizeIterator {
         self.pending.iter().map(|pending| pending.frame)
-    }
-
-    pub fn reporter(&self) -> Reporter {
-        self.reporter.clone()
     }
 
     pub fn open(&mut self, frame: u32) {
@@ -76,8 +72,10 @@ impl Queue {
 
     /// The oldest frame and its sums, by stage and band, if they are all in.
     pub fn pop(&mut self) -> Result<Option<(u32, Sums)>> {
-        while let Ok(sums) = self.inbox.try_recv() {
-            self.file(sums?);
+        for sums in std::mem::take(&mut *lock(&self.inbox.reports)) {
+            for (ticket, part) in sums? {
+                self.pending[(ticket.sequence - self.oldest) as usize].sums.push((ticket, part));
+            }
         }
         let Some(mut done) = self.pending.pop_front_if(|p| p.sums.len() == p.expected) else {
             return Ok(None);
@@ -88,15 +86,9 @@ impl Queue {
     }
 
     /// Blocks until some task reports. One must be under way.
-    pub fn wait(&mut self) -> Result<()> {
-        let sums = self.inbox.recv().expect("the queue holds a sender")?;
-        self.file(sums);
-        Ok(())
-    }
-
-    fn file(&mut self, sums: Sums) {
-        for (ticket, part) in sums {
-            self.pending[(ticket.sequence - self.oldest) as usize].sums.push((ticket, part));
-        }
+    pub fn wait(&self) {
+        drop(
+            self.inbox.arrival.wait_while(lock(&self.inbox.reports), |reports| reports.is_empty()),
+        );
     }
 }

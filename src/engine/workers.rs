@@ -3,46 +3,55 @@
 use std::sync::{Arc, OnceLock};
 use std::thread::JoinHandle;
 
+use crossbeam_channel::Sender;
+
 use crate::{Error, Result};
 
-/// A pool that runs tasks in the order given. Dropping it waits for them and for its threads, so
-/// that the host can unload the library.
+type Task = Box<dyn FnOnce() + Send>;
+
+/// Threads that run tasks in the order given. Dropping them waits for the tasks and the threads,
+/// so that nothing is left behind in the host, and it can unload the library.
 pub(super) struct Workers {
-    pool: Option<rayon_core::ThreadPool>,
-    threads: Vec<JoinHandle<()>>,
+    /// Dropped first, which ends the threads once the tasks are done.
+    tasks: Sender<Task>,
+    threads: Vec<Joined>,
+}
+
+struct Joined(Option<JoinHandle<()>>);
+
+impl Drop for Joined {
+    fn drop(&mut self) {
+        let _ = self.0.take().map(JoinHandle::join);
+    }
 }
 
 impl Workers {
     pub fn new(count: usize, role: &str) -> Result<Self> {
-        let mut threads = Vec::new();
-        let pool = rayon_core::ThreadPoolBuilder::new()
-            .num_threads(count)
-            .spawn_handler(|worker| {
-                let builder = std::thread::Builder::new().name(format!("vmaf-{role}"));
-                threads.push(builder.spawn(|| worker.run())?);
-                Ok(())
-            })
-            .build()
-            .map_err(|error| Error::system("start a thread", std::io::Error::other(error)))?;
-        Ok(Self { pool: Some(pool), threads })
+        let (tasks, queue) = crossbeam_channel::unbounded::<Task>();
+        let mut workers = Self { tasks, threads: Vec::new() };
+        for queue in std::iter::repeat_n(queue, count) {
+            let builder = std::thread::Builder::new().name(format!("vmaf-{role}"));
+            let thread = builder.spawn(|| queue.into_iter().for_each(|task| task()));
+            let thread = thread.map_err(|error| Error::system("start a thread", error))?;
+            workers.threads.push(Joined(Some(thread)));
+        }
+        Ok(workers)
     }
 
     /// `task` must not panic.
     pub fn spawn(&self, task: impl FnOnce() + Send + 'static) {
-        self.pool.as_ref().expect("held until the drop").spawn_fifo(task);
+        send(&self.tasks, task);
     }
 
     /// Waking a thread takes long, so the caller wakes one, and that one wakes the others.
     pub fn spawn_all(&self, tasks: Vec<impl FnOnce() + Send + 'static>) {
-        self.spawn(|| tasks.into_iter().for_each(rayon_core::spawn_fifo));
+        let queue = self.tasks.clone();
+        self.spawn(move || tasks.into_iter().for_each(|task| send(&queue, task)));
     }
 }
 
-impl Drop for Workers {
-    fn drop(&mut self) {
-        self.pool = None;
-        self.threads.drain(..).for_each(|thread| drop(thread.join()));
-    }
+fn send(queue: &Sender<Task>, task: impl FnOnce() + Send + 'static) {
+    queue.send(Box::new(task)).expect("the threads outlive every sender");
 }
 
 /// A value that another thread may still be making.

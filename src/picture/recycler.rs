@@ -6,7 +6,6 @@
 
 use std::ops::{Deref, DerefMut};
 use std::sync::Mutex;
-use std::thread::{self, ThreadId};
 
 use super::pages::Pages;
 use crate::Result;
@@ -36,10 +35,16 @@ fn trim(most_bytes: usize) {
     stock.drain(..surplus);
 }
 
+/// Tells threads apart. `thread::current` would leave an allocation on the host's thread.
+fn this_thread() -> usize {
+    thread_local!(static ANCHOR: u8 = const { 0 });
+    ANCHOR.with(|anchor| std::ptr::from_ref(anchor).addr())
+}
+
 pub(super) struct Recycled {
     pages: Pages,
     /// The thread that fills it, and so is likely to fill it next time.
-    filler: ThreadId,
+    filler: usize,
 }
 
 impl Recycled {
@@ -48,7 +53,7 @@ impl Recycled {
         let spare = stock.iter().rposition(|buffer| buffer.len() == len).map(|at| stock.remove(at));
         drop(stock);
         let pages = spare.map_or_else(|| Pages::zeroed(len), Ok)?;
-        Ok(Self { pages, filler: thread::current().id() })
+        Ok(Self { pages, filler: this_thread() })
     }
 }
 
@@ -69,7 +74,7 @@ impl DerefMut for Recycled {
 impl Drop for Recycled {
     fn drop(&mut self) {
         self.fill(0);
-        if thread::current().id() != self.filler {
+        if this_thread() != self.filler {
             crate::simd::hand_over(self);
         }
         lock(&STOCK).push(std::mem::take(&mut self.pages));

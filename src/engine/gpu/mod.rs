@@ -138,11 +138,11 @@ impl GpuRunner {
             return;
         };
         let (batch, lanes) = (std::mem::take(&mut self.filling), self.lanes.clone());
-        let (running, reporter) = (Arc::clone(&self.running), queue.reporter());
+        let (running, inbox) = (Arc::clone(&self.running), Arc::clone(&queue.inbox));
         self.last_launch = Some(Instant::now());
         running.fetch_add(1, Ordering::Relaxed);
         workers.spawn(move || {
-            reporter.report(move || {
+            inbox.report(move || {
                 let no_lane = || Err(Error::Internal("each thread has a lane".to_owned()));
                 let sums = lanes.lease(no_lane)?.run(batch);
                 running.fetch_sub(1, Ordering::Release);

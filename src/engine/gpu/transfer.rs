@@ -78,10 +78,6 @@ impl Transfers {
         Ok(Self { workers: Workers::new(THREADS, "copy")?, shared, uploads: VecDeque::new() })
     }
 
-    pub fn pinned(&self) -> &PicturePool {
-        &self.shared.pinned
-    }
-
     pub fn upload(
         &mut self,
         picture: Picture,
