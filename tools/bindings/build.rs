@@ -5,7 +5,7 @@ use std::path::Path;
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let bindings = bindgen::builder()
         .header("../../include/libvmaf/libvmaf_cuda.h")
-        .allowlist_item("(?i)vmaf.*")
+        .allowlist_item("(vmaf|Vmaf|VMAF).*")
         .derive_default(true)
         .parse_callbacks(Box::new(bindgen::CargoCallbacks::new()))
         .generate()?;
