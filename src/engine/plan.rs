@@ -84,11 +84,11 @@ impl Requests {
             let (indices, features): (Vec<_>, Vec<_>) =
                 new.filter(|(_, feature)| feature.extractor() == extractor).unzip();
             for pass in (extractor.plan)(&features, format)? {
-                let outlets = pass.requests.iter().map(|&i| Outlet::new(self.suffix(indices[i])));
+                let outlet = |&i: &usize| Outlet::new(indices[i], self.suffix(indices[i]));
                 let stage = Stage {
                     extractor: extractor.name(),
                     needs: pass.job.needs(),
-                    outlets: outlets.collect(),
+                    outlets: pass.requests.iter().map(outlet).collect(),
                     job: pass.job,
                     #[cfg(feature = "cuda")]
                     cuda: pass.cuda,

@@ -7,13 +7,15 @@ use crate::score::{Aggregate, ColumnId, Rank, Scores};
 
 /// The names and columns of one request's metrics.
 pub(crate) struct Outlet {
+    /// The request's place among all.
+    place: usize,
     suffix: String,
     columns: Vec<(Metric, ColumnId)>,
 }
 
 impl Outlet {
-    pub fn new(suffix: String) -> Self {
-        Self { suffix, columns: Vec::new() }
+    pub fn new(place: usize, suffix: String) -> Self {
+        Self { place, suffix, columns: Vec::new() }
     }
 
     /// The name under which `metric` is stored, and its name in logs.
@@ -34,7 +36,8 @@ impl Outlet {
             suffix => suffix,
         };
         let (name, label) = Self::names(metric, suffix);
-        let column = scores.column(name, label, if metric.late { Rank::Late } else { Rank::Early });
+        let rank = if metric.late { Rank::Late } else { Rank::Early };
+        let column = scores.column(name, label, rank(self.place));
         self.columns.push((metric, column));
         column
     }

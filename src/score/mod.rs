@@ -23,8 +23,9 @@ pub(crate) type ColumnId = usize;
     Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize,
 )]
 pub(crate) enum Rank {
-    Early,
-    Late,
+    /// With the place of its request among all.
+    Early(usize),
+    Late(usize),
     Model,
 }
 
@@ -153,7 +154,7 @@ impl Scores {
     pub(crate) fn import(&mut self, name: &str, frame: u32, value: f64) -> Result<()> {
         let mut known = crate::feature::extractors().iter().flat_map(|e| e.metrics());
         let label = known.find(|metric| metric.name() == name).map_or(name, |m| m.label());
-        let column = self.column(name.to_owned(), label.to_owned(), Rank::Early);
+        let column = self.column(name.to_owned(), label.to_owned(), Rank::Early(0));
         if self.columns[column].values.contains_key(&frame) {
             return Err(Error::DuplicateScore { metric: name.to_owned(), frame });
         }
