@@ -9,6 +9,9 @@ pub(crate) trait Multiply: Simd {
     /// `(a * b + (1 << 14)) >> 15`, where they are not both `i16::MIN`.
     fn mul_rounded_q15(self, a: Self::i16s, b: Self::i16s) -> Self::i16s;
 
+    /// The upper halves of the full products.
+    fn mul_high_u16(self, a: Self::u16s, b: Self::u16s) -> Self::u16s;
+
     /// The full products of the even lanes.
     fn mul_even_u32(self, a: Self::u32s, b: Self::u32s) -> Self::u64s;
 
@@ -37,6 +40,12 @@ mod x86 {
         #[inline(always)]
         fn dot_add(self, sum: Self::i32s, a: Self::i16s, b: Self::i16s) -> Self::i32s {
             sum + a.pairwise_dot_product(b)
+        }
+
+        #[inline(always)]
+        fn mul_high_u16(self, a: Self::u16s, b: Self::u16s) -> Self::u16s {
+            // SAFETY: the token proves AVX2.
+            unsafe { _mm256_mulhi_epu16(a.into(), b.into()) }.simd_into(self)
         }
 
         #[inline(always)]
@@ -87,6 +96,12 @@ mod x86 {
         }
 
         #[inline(always)]
+        fn mul_high_u16(self, a: Self::u16s, b: Self::u16s) -> Self::u16s {
+            // SAFETY: the token proves AVX-512.
+            unsafe { _mm512_mulhi_epu16(a.into(), b.into()) }.simd_into(self)
+        }
+
+        #[inline(always)]
         fn mul_even_u32(self, a: Self::u32s, b: Self::u32s) -> Self::u64s {
             // SAFETY: the token proves AVX-512.
             unsafe { _mm512_mul_epu32(a.into(), b.into()) }.simd_into(self)
@@ -124,6 +139,12 @@ mod arm {
         #[inline(always)]
         fn dot_add(self, sum: Self::i32s, a: Self::i16s, b: Self::i16s) -> Self::i32s {
             sum + a.pairwise_dot_product(b)
+        }
+
+        #[inline(always)]
+        fn mul_high_u16(self, a: Self::u16s, b: Self::u16s) -> Self::u16s {
+            let (lower, upper) = a.widening_mul(b);
+            (lower >> 16u32).narrow(upper >> 16u32)
         }
 
         #[inline(always)]

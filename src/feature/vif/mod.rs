@@ -6,6 +6,7 @@
 mod log;
 mod scalar;
 mod score;
+mod simd;
 
 use bytemuck::{Pod, Zeroable};
 
@@ -16,7 +17,7 @@ use super::options::options;
 use super::sink::Sink;
 use crate::picture::Channels;
 use crate::simd::Vector;
-use crate::{Format, PictureRef, Result, Sample};
+use crate::{Format, PictureRef, Plane, Result, Sample};
 
 options! {
     /// Visual information fidelity at four scales, in fixed point.
@@ -80,10 +81,21 @@ fn distinct_limits<'a>(requests: impl IntoIterator<Item = &'a Vif>) -> Vec<f64> 
     limits
 }
 
+fn lumas<'a, T: Sample>(frame: &Frame<PictureRef<'a>>) -> [Plane<'a, T>; 2] {
+    [frame.reference.plane(0), frame.distorted.plane(0)]
+}
+
+impl VifPass {
+    /// Whether the last scale is one sample wide or high. Only the scalar code has that case.
+    fn is_tiny(&self) -> bool {
+        self.format.width().min(self.format.height()) < 1 << SCALES
+    }
+}
+
 impl Extractor for VifPass {
     type Options = Vif;
     type Sums = [ScaleSums; SCALES];
-    type Scratch = ();
+    type Scratch = simd::Scratch;
     type Tally = ();
 
     const METRICS: &'static [Metric] = &score::METRICS;
@@ -104,21 +116,34 @@ impl Extractor for VifPass {
     }
 
     fn scalar<T: Sample>(&self, frame: &Frame<PictureRef>) -> Result<Self::Sums> {
-        scalar::measure::<T>(self, [frame.reference.plane(0), frame.distorted.plane(0)])
+        scalar::measure::<T>(self, lumas(frame))
     }
 
-    fn scratch(&self) -> Result<()> {
-        Ok(())
+    fn scratch(&self) -> Result<simd::Scratch> {
+        simd::Scratch::new(self.format)
     }
 
     fn vector<S: Vector, T: Sample>(
         &self,
-        _: S,
+        simd: S,
         frame: &Frame<PictureRef>,
-        _: Band,
-        _: &mut (),
+        band: Band,
+        scratch: &mut simd::Scratch,
     ) -> Result<Self::Sums> {
-        self.scalar::<T>(frame)
+        match (self.is_tiny(), band.index) {
+            (false, _) => Ok(simd::measure::<S, T>(simd, self, lumas(frame), band, scratch)),
+            (true, 0) => self.scalar::<T>(frame),
+            (true, _) => Ok(Self::Sums::default()),
+        }
+    }
+
+    fn bands(&self) -> usize {
+        Band::count_for(self.format.height())
+    }
+
+    fn merge(upper: &mut Self::Sums, lower: Self::Sums) {
+        let words = bytemuck::cast_slice_mut::<_, u64>(upper).iter_mut();
+        words.zip(bytemuck::cast_slice::<_, u64>(&lower)).for_each(|(sum, more)| *sum += more);
     }
 
     fn score(&self, frame: u32, sums: Self::Sums, _: &mut (), sink: &mut Sink) -> Result<()> {
@@ -129,5 +154,27 @@ impl Extractor for VifPass {
             }
         }
         Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Layout;
+    use crate::feature::testing::Check;
+
+    fn check() -> Check<VifPass> {
+        let limited = |vif_enhn_gain_limit| Vif { vif_enhn_gain_limit, ..Vif::default() };
+        Check::new(8, 8)
+            .layouts(&[Layout::Yuv400])
+            .or_options([100.0, 1.0].map(limited))
+            .or_options([1.1, 2.0, 1.5, 7.7].map(limited))
+            .or_options([Vif { vif_skip_scale0: true, ..limited(1.0) }])
+            .and_sizes([(16, 16), (481, 33), (967, 18), (21, 577), (40, 1190)])
+    }
+
+    #[test]
+    fn vector_matches_scalar() {
+        check().vector();
     }
 }

@@ -1,0 +1,121 @@
+//! The window as dot products of 16-bit pairs.
+//!
+//! A dot product is signed, so every 16-bit value is kept less 32768. The weights add up to 65536,
+//! so each sum comes out less 2³¹: its upper half is again a value less 32768. A 32-bit value is
+//! filtered as two halves, and only the rounded upper half of the lower half's sum counts.
+
+use crate::feature::vif::WINDOWS;
+use crate::simd::*;
+
+/// Flips a value to that value less 32768, and back.
+pub(super) const BIAS: u16 = 0x8000;
+/// A sum that starts from this comes out true.
+pub(super) const UNBIASED: u32 = 1 << 31;
+/// A sum that starts from this has a rounded upper half.
+pub(super) const ROUNDED: u32 = 1 << 15;
+
+/// Where each quantity lies among the planes of a row. The upper half of product `n` is in plane
+/// `UPPER + n`. The lower halves come last, as 8-bit samples have none.
+pub(super) mod plane {
+    pub const X: usize = 0;
+    pub const Y: usize = 1;
+    pub const UPPER: usize = 2;
+    pub const LOWER: usize = 5;
+    pub const COUNT: usize = 8;
+
+    pub const XX: usize = 0;
+    pub const YY: usize = 1;
+    pub const XY: usize = 2;
+}
+
+/// How far the input of a scale starts before its output: the window's radius, made even.
+pub(super) const fn reach(scale: usize) -> usize {
+    (WINDOWS[scale].len() / 2).next_multiple_of(2)
+}
+
+/// A window, and the place among its inputs of each of `N` outputs.
+#[derive(Clone, Copy)]
+pub(super) struct Taps<const N: usize> {
+    window: &'static [u16],
+    centres: [usize; N],
+}
+
+impl<const N: usize> Taps<N> {
+    /// The window of `scale`, for outputs that start at `first` and lie `spacing` apart.
+    pub const fn new(scale: usize, first: usize, spacing: usize) -> Self {
+        let (mut centres, mut output) = ([first; N], 0);
+        while output < N {
+            centres[output] += output * spacing;
+            output += 1;
+        }
+        Self { window: WINDOWS[scale], centres }
+    }
+
+    /// The weights in `output` of the two inputs of `pair`.
+    #[inline(always)]
+    fn weights(self, output: usize, pair: usize) -> u32 {
+        let first = (2 * pair + self.window.len() / 2).wrapping_sub(self.centres[output]);
+        let weight = |tap: usize| self.window.get(tap).map_or(0, |&weight| u32::from(weight));
+        weight(first) | weight(first.wrapping_add(1)) << 16
+    }
+
+    /// Adds to `sums[output][series]` for `M` series at once. `load` takes a pair and a series.
+    ///
+    /// `self` must be a constant, so that this folds into straight code with no zero weights.
+    #[inline(always)]
+    pub fn apply<S: Vector, const M: usize>(
+        self,
+        simd: S,
+        mut sums: [[S::u32s; M]; N],
+        load: impl Fn(usize, usize) -> S::u16s,
+    ) -> [[S::u32s; M]; N] {
+        macro_rules! pairs {
+            ($($pair:literal)+) => {$(
+                if 2 * $pair <= self.centres[N - 1] + self.window.len() / 2 {
+                    for series in 0..M {
+                        let values = load($pair, series);
+                        for (output, sums) in sums.iter_mut().enumerate() {
+                            let weights = self.weights(output, $pair);
+                            sums[series] = add_weighted(simd, sums[series], values, weights);
+                        }
+                    }
+                }
+            )+};
+        }
+        pairs!(0 1 2 3 4 5 6 7 8 9);
+        sums
+    }
+}
+
+#[inline(always)]
+fn add_weighted<S: Vector>(simd: S, sum: S::u32s, values: S::u16s, weights: u32) -> S::u32s {
+    // The coarsest window has a weight that no `i16` holds. All its weights are even.
+    let parts = if weights & 0x8000_8000 == 0 { usize::from(weights != 0) } else { 2 };
+    let weights = S::u32s::splat(simd, if parts == 2 { weights / 2 } else { weights }).bitcast();
+    let mut sum = sum.cast_signed();
+    for _ in 0..parts {
+        sum = simd.dot_add(sum, values.cast_signed(), weights);
+    }
+    sum.cast_unsigned()
+}
+
+/// `N` by `M` sums that start from `value`.
+#[inline(always)]
+pub(super) fn starting<S: Vector, const N: usize, const M: usize>(
+    simd: S,
+    value: u32,
+) -> [[S::u32s; M]; N] {
+    [[S::u32s::splat(simd, value); M]; N]
+}
+
+/// The lower halves of `a` and `b` in turn.
+#[inline(always)]
+pub(super) fn lower_halves<S: Vector>([a, b]: [S::u32s; 2]) -> S::u16s {
+    (a & 0xffff | b << 16).bitcast()
+}
+
+/// The upper halves of `a` and `b` in turn.
+#[inline(always)]
+pub(super) fn upper_halves<S: Vector>([a, b]: [S::u32s; 2]) -> S::u16s {
+    (a >> 16 | b & 0xffff_0000).bitcast()
+}
