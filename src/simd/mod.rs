@@ -10,6 +10,7 @@ mod convert;
 mod isa;
 mod memory;
 mod multiply;
+mod order;
 mod shuffle;
 
 pub(crate) use cache::{hand_over, prefetch};
@@ -21,7 +22,7 @@ pub(crate) use memory::{load, store};
 
 /// An instruction set with everything that the kernels need.
 pub(crate) trait Vector:
-    Simd + convert::Convert + memory::Fetch + multiply::Multiply + shuffle::Shuffle
+    Simd + convert::Convert + memory::Fetch + multiply::Multiply + order::Order + shuffle::Shuffle
 {
 }
 

@@ -94,7 +94,7 @@ fn add_weighted<S: Vector>(simd: S, sum: S::u32s, values: S::u16s, weights: u32)
     let weights = S::u32s::splat(simd, if parts == 2 { weights / 2 } else { weights }).bitcast();
     let mut sum = sum.cast_signed();
     for _ in 0..parts {
-        sum = simd.dot_add(sum, values.cast_signed(), weights);
+        sum = simd.pin(simd.dot_add(sum, values.cast_signed(), weights));
     }
     sum.cast_unsigned()
 }

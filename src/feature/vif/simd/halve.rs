@@ -53,10 +53,11 @@ impl Halved {
         let taps = const { Taps::<ROWS>::new((SCALE + 1) % SCALES, reach(SCALE), 2) };
         for x in (0..strip.len() + 2 * reach(SCALE)).step_by(lanes) {
             let block = ring.block::<S, T, SCALE>(x);
-            for picture in [plane::X, plane::Y] {
+            let lines = &mut lines[x..][..(2 * ROWS - 1) * PITCH + lanes];
+            for picture in plane::X..plane::Y + 1 {
                 let means = down(simd, taps, &block, picture, starting(simd, ROUNDED));
                 for (row, &mean) in means.iter().enumerate() {
-                    store(upper_halves::<S>(mean), lines, (2 * row + picture) * PITCH + x);
+                    store(upper_halves::<S>(mean), lines, (2 * row + picture) * PITCH);
                 }
             }
         }
@@ -67,7 +68,9 @@ impl Halved {
             for x in (0..strip.len()).step_by(2 * lanes) {
                 let blocks = &line[x..][..2 * lanes + 2 * reach(SCALE)];
                 let [[left, right]] = across(simd, taps, blocks, [0, lanes], start);
-                store((left >> 16).narrow(right >> 16), row, (strip.start + x) / 2);
+                let at = (strip.start + x) / 2;
+                prefetch(row.as_ptr().wrapping_add(at + ROWS * self.stride));
+                store((left >> 16).narrow(right >> 16), row, at);
             }
         }
     }

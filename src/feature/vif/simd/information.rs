@@ -3,22 +3,24 @@
 use super::PITCH;
 use crate::Result;
 use crate::feature::vif::log::{self, CENTRE, CENTRE_LOG, POLYNOMIAL};
-use crate::feature::vif::{EPSILON, MAX_LIMITS, NOISE, ScaleSums};
+use crate::feature::vif::{EPSILON, NOISE, ScaleSums};
 use crate::memory::Buffer;
 use crate::simd::*;
 
 /// The vectors whose logarithms are taken side by side, to hide the polynomial's latency.
-const ABREAST: usize = 4;
+const ABREAST: usize = 6;
 /// Places leave the queue in multiples of this.
 const GROUP: usize = 16 * ABREAST;
 /// The length of each series: a row, what the row before left, and room to write whole vectors.
-const SERIES: usize = PITCH + GROUP;
+const SERIES: usize = PITCH + GROUP + 16;
 
-/// The two variances and the covariance of each place, as three series. Then comes a series of
-/// working memory for each gain limit.
+/// The two variances and the covariance of each place, as three series.
 pub(super) struct Queue {
     values: Buffer<i32>,
     len: usize,
+    gains: Buffer<f64>,
+    /// Two series that logarithms are taken of.
+    powers: Buffer<i32>,
 }
 
 /// The end of a [`Queue`], in registers.
@@ -48,7 +50,8 @@ impl Tail<'_> {
 
 impl Queue {
     pub fn new() -> Result<Self> {
-        Ok(Self { values: Buffer::zeroed((3 + MAX_LIMITS) * SERIES)?, len: 0 })
+        let (gains, powers) = (Buffer::zeroed(SERIES)?, Buffer::zeroed(2 * SERIES)?);
+        Ok(Self { values: Buffer::zeroed(3 * SERIES)?, len: 0, gains, powers })
     }
 
     pub fn len(&self) -> usize {
@@ -68,79 +71,129 @@ impl Queue {
     }
 
     /// Adds the whole groups to `sums`, and keeps the rest.
+    ///
+    /// The steps are loops of their own, as the processor overlaps only short chains of operations.
     #[simd]
     pub fn drain<S: Vector>(&mut self, simd: S, limits: &[f64], sums: &mut ScaleSums) {
-        let count = self.len / GROUP * GROUP;
+        let (count, places) = (self.len / GROUP * GROUP, &mut self.values[..3 * SERIES]);
         if count == 0 {
             return;
         }
-        let values = &mut self.values[..];
-        for at in (0..count).step_by(S::i32s::LEN) {
-            let place = &mut values[at..][..(2 + MAX_LIMITS) * SERIES + S::i32s::LEN];
-            to_powers(simd, place, limits);
+        let (gains, powers) = (&mut self.gains[..count], &mut self.powers[..2 * SERIES]);
+        sums.reference += u64::from(divide(simd, places, gains));
+        let (noise, total) = powers.split_at_mut(SERIES);
+        let (noise, total) = (&mut noise[..count], &mut total[..count]);
+        add_residual(simd, places, gains, noise);
+        let noise_logs = sum_of_all_logs(simd, noise);
+        for (kept, &limit) in sums.kept.iter_mut().zip(limits) {
+            add_signal(simd, places, gains, limit, noise, total);
+            *kept += u64::from(sum_of_all_logs(simd, total) - noise_logs);
         }
-        let logs = |series: usize| sum_of_logs(simd, &values[series * SERIES..][..count]);
-        sums.reference += u64::from(logs(0) - NOISE.ilog2() * log::ONE * count as u32);
-        let noise = logs(1);
-        for (limit, kept) in sums.kept[..limits.len()].iter_mut().enumerate() {
-            *kept += u64::from(logs(3 + limit) - noise);
-        }
-        for series in values.chunks_exact_mut(SERIES).take(3) {
+        for series in places.chunks_exact_mut(SERIES) {
             series.copy_within(count..count + GROUP, 0);
         }
         self.len -= count;
     }
 }
 
-/// Replaces a vector of places with what the logarithms are taken of: the reference with the eye's
-/// noise, the distorted picture's noise, and that picture's signal and noise under each limit.
+/// Writes the gains. While the divider is busy, it also sums the reference's information.
 #[inline(always)]
-fn to_powers<S: Vector>(simd: S, place: &mut [i32], limits: &[f64]) {
-    let reference: S::i32s = load(simd, place, 0);
-    let distorted: S::i32s = load(simd, place, SERIES);
-    // Without covariance there is no signal, and so no information.
-    let covariance = load::<S, S::i32s>(simd, place, 2 * SERIES).max(0);
-    let covariance = distorted.simd_gt(0).select(covariance, S::i32s::splat(simd, 0));
-    let (x, y, xy) = (simd.to_f64s(reference), simd.to_f64s(distorted), simd.to_f64s(covariance));
-    let gain = (xy.0 / (x.0 + EPSILON), xy.1 / (x.1 + EPSILON));
-    let noise = simd.truncate_f64s(y.0 - gain.0 * xy.0, y.1 - gain.1 * xy.1).max(0) + NOISE;
-    store(reference + NOISE, place, 0);
-    store(noise, place, SERIES);
-    for (series, &limit) in (3..3 + MAX_LIMITS).zip(limits) {
-        let gain = (gain.0.min(limit), gain.1.min(limit));
-        let signal = simd.truncate_f64s(gain.0 * gain.0 * x.0, gain.1 * gain.1 * x.1);
-        store(signal + noise, place, series * SERIES);
+fn divide<S: Vector>(simd: S, places: &[i32], gains: &mut [f64]) -> u32 {
+    let (lanes, mut logs) = (S::i32s::LEN, S::u32s::splat(simd, 0));
+    let step = ABREAST * lanes;
+    let inputs = places.chunks_exact(step).zip(places[2 * SERIES..].chunks_exact(step));
+    for ((variances, covariances), gains) in inputs.zip(gains.chunks_exact_mut(step)) {
+        let mut powers = [S::i32s::splat(simd, NOISE); ABREAST];
+        for (index, power) in powers.iter_mut().enumerate() {
+            let (at, variance) = (index * lanes, load(simd, variances, index * lanes));
+            let (x, xy) = (simd.to_f64s(variance), simd.to_f64s(load(simd, covariances, at)));
+            store(xy.0 / (x.0 + EPSILON), gains, at);
+            store(xy.1 / (x.1 + EPSILON), gains, at + lanes / 2);
+            *power += variance;
+        }
+        logs += sum_of_logs(simd, powers);
+    }
+    logs.reduce_sum() - gains.len() as u32 * NOISE.ilog2() * log::ONE
+}
+
+#[inline(always)]
+fn halves<S: Vector>(simd: S, gains: &[f64]) -> (S::f64s, S::f64s) {
+    (load(simd, gains, 0), load(simd, gains, S::f64s::LEN))
+}
+
+/// Writes the eye's noise plus the variance that the gain does not explain.
+#[inline(always)]
+fn add_residual<S: Vector>(simd: S, places: &[i32], gains: &[f64], noise: &mut [i32]) {
+    let lanes = S::i32s::LEN;
+    let inputs = places[SERIES..].chunks_exact(lanes).zip(places[2 * SERIES..].chunks_exact(lanes));
+    let others = gains.chunks_exact(lanes).zip(noise.chunks_exact_mut(lanes));
+    for ((variance, covariance), (gain, noise)) in inputs.zip(others) {
+        let (y, gain) = (simd.to_f64s(load(simd, variance, 0)), halves(simd, gain));
+        let xy = simd.to_f64s(load(simd, covariance, 0));
+        let residual = simd.truncate_f64s(y.0 - gain.0 * xy.0, y.1 - gain.1 * xy.1);
+        store(residual.max(0) + NOISE, noise, 0);
     }
 }
 
-/// The sum of [`log::log2`] over whole groups of `values`.
-#[simd]
-fn sum_of_logs<S: Vector>(simd: S, values: &[i32]) -> u32 {
+/// Writes the `noise` plus the variance that the limited gain does explain.
+#[inline(always)]
+fn add_signal<S: Vector>(
+    simd: S,
+    places: &[i32],
+    gains: &[f64],
+    limit: f64,
+    noise: &[i32],
+    total: &mut [i32],
+) {
+    let lanes = S::i32s::LEN;
+    let inputs = places.chunks_exact(lanes).zip(gains.chunks_exact(lanes));
+    let others = noise.chunks_exact(lanes).zip(total.chunks_exact_mut(lanes));
+    for ((variance, gain), (noise, total)) in inputs.zip(others) {
+        let (x, gain) = (simd.to_f64s(load(simd, variance, 0)), halves(simd, gain));
+        let gain = (gain.0.min(limit), gain.1.min(limit));
+        let signal = simd.truncate_f64s(gain.0 * gain.0 * x.0, gain.1 * gain.1 * x.1);
+        store(signal + load::<S, S::i32s>(simd, noise, 0), total, 0);
+    }
+}
+
+#[inline(always)]
+fn sum_of_all_logs<S: Vector>(simd: S, values: &[i32]) -> u32 {
+    let mut logs = S::u32s::splat(simd, 0);
+    for values in values.chunks_exact(ABREAST * S::i32s::LEN) {
+        let mut vectors = [S::i32s::splat(simd, 0); ABREAST];
+        for (index, vector) in vectors.iter_mut().enumerate() {
+            *vector = load(simd, values, index * S::i32s::LEN);
+        }
+        logs += sum_of_logs(simd, vectors);
+    }
+    logs.reduce_sum()
+}
+
+/// The sum of [`log::log2`] in each lane.
+#[inline(always)]
+fn sum_of_logs<S: Vector>(simd: S, values: [S::i32s; ABREAST]) -> S::u32s {
     /// Adding this rounds to an integer, which the low bits then hold.
     const ROUNDER: f32 = (1 << 23) as f32;
-    let [leading, others @ ..] = POLYNOMIAL;
-    let (mut exponents, mut fractions) = (S::u32s::splat(simd, 0), S::u32s::splat(simd, 0));
-    for values in values.chunks_exact(ABREAST * S::i32s::LEN) {
-        let mut offsets = [S::f32s::splat(simd, 0.0); ABREAST];
-        for (index, offset) in offsets.iter_mut().enumerate() {
-            let value: S::i32s = load(simd, values, index * S::i32s::LEN);
-            // With the 17th bit clear, no rounding carries into the leading 16.
-            let bits = (value & !(value >> 16)).to_float::<S::f32s>().to_bits();
-            exponents += bits >> 23;
-            *offset = S::f32s::from_bits(bits & 0x007f_ff00 | 1f32.to_bits()) - CENTRE;
-        }
-        let mut logs = [S::f32s::splat(simd, leading); ABREAST];
-        for coefficient in others.into_iter().chain([ROUNDER + CENTRE_LOG]) {
-            for (log, &offset) in logs.iter_mut().zip(&offsets) {
-                *log = log.mul_add_precise(offset, coefficient);
-            }
-        }
-        for log in logs {
-            fractions += log.to_bits();
+    let mut exponents = S::u32s::splat(simd, 0);
+    let mut offsets = [S::f32s::splat(simd, 0.0); ABREAST];
+    for (offset, &value) in offsets.iter_mut().zip(&values) {
+        // With the 17th bit clear, no rounding carries into the leading 16.
+        let bits = (value & !(value >> 16)).to_float::<S::f32s>().to_bits();
+        exponents += bits >> 23;
+        *offset = S::f32s::from_bits(bits & 0x007f_ff00 | 1f32.to_bits()) - CENTRE;
+    }
+    let mut logs = [S::f32s::splat(simd, POLYNOMIAL[0]); ABREAST];
+    for &coefficient in &POLYNOMIAL[1..] {
+        for (log, &offset) in logs.iter_mut().zip(&offsets) {
+            let next = log.mul_add_precise(offset, coefficient);
+            *log = simd.pin(next.bitcast()).bitcast();
         }
     }
-    let excess = (ROUNDER.to_bits() + 127 * log::ONE).wrapping_mul(values.len() as u32);
-    (fractions + exponents * log::ONE).reduce_sum().wrapping_sub(excess)
+    let mut sum = exponents * log::ONE;
+    for (log, &offset) in logs.iter().zip(&offsets) {
+        sum += log.mul_add_precise(offset, ROUNDER + CENTRE_LOG).to_bits();
+    }
+    sum - (ROUNDER.to_bits() + 127 * log::ONE).wrapping_mul(ABREAST as u32)
 }
 
 #[cfg(test)]
@@ -157,8 +210,9 @@ mod tests {
             for leading in 1 << 15..1 << 16 {
                 let dropped = 2 + leading % 14;
                 for value in [leading << dropped, (leading << dropped) + ((1 << dropped) - 1)] {
-                    let expected = GROUP as u32 * log::log2(value as u32);
-                    assert_eq!(sum_of_logs(simd, &[value; GROUP]), expected, "{value}");
+                    let expected = ABREAST as u32 * log::log2(value as u32);
+                    let found = sum_of_logs(simd, [S::i32s::splat(simd, value); ABREAST]);
+                    assert_eq!(found[0], expected, "{value}");
                 }
             }
         }

@@ -9,6 +9,9 @@ use crate::{Plane, Sample};
 /// Room before a line for a mirrored border, which keeps the line aligned.
 pub(super) const MARGIN: usize = 32;
 
+/// How many rows ahead to fetch. A strip's rows are too short for the processor to foresee.
+const AHEAD: usize = 8;
+
 /// Some rows of the reference and of the distorted picture.
 pub(super) struct Source<'a, T> {
     pub planes: [Plane<'a, T>; 2],
@@ -46,6 +49,7 @@ impl<'a, T: Sample> Source<'a, T> {
         let start = MARGIN + columns.start + reach - strip.start;
         let shift = if size_of::<T>() == 1 { 8 } else { 16 - self.depth };
         for x in (0..columns.len()).step_by(S::u16s::LEN) {
+            prefetch(row.as_ptr().wrapping_add(AHEAD * plane.stride + columns.start + x));
             store(plane.load(simd, row, columns.start + x) << shift, line, start + x);
         }
         if columns.len() < strip.len() + 2 * reach {

@@ -16,26 +16,29 @@ fn mul_round<S: Vector>(simd: S, a: S::u32s, b: S::u32s) -> S::u32s {
     (even >> 32 | odd & 0xffff_ffff_0000_0000).bitcast()
 }
 
-/// The mean of a product, given as the sums of its halves, less the product of the means.
-#[inline(always)]
-fn central<S: Vector>(simd: S, [upper, lower]: [S::u32s; 2], [a, b]: [S::u32s; 2]) -> S::i32s {
-    (upper + (lower >> 16) - mul_round(simd, a, b)).cast_signed()
+/// The planes that hold the halves of a product.
+const fn halves(product: usize) -> [usize; 2] {
+    [(plane::UPPER + product) * PITCH, (plane::LOWER + product) * PITCH]
 }
 
-/// The mean and the variance of one picture, for the even columns of a block and for the odd.
+/// The mean of a product, given as the sums of its halves, less the product of the means.
 #[inline(always)]
-fn spread<S: Vector>(
+fn central<S: Vector>([upper, lower]: [S::u32s; 2], of_means: S::u32s) -> S::i32s {
+    (upper + (lower >> 16) - of_means).cast_signed()
+}
+
+/// The products of two of the means, for the even columns and for the odd. Pinned, they are ready
+/// when the next filter ends.
+#[inline(always)]
+fn of_means<S: Vector>(
     simd: S,
-    taps: Taps<2>,
-    block: &[u16],
-    (sample, square): (usize, usize),
-) -> [(S::u32s, S::i32s); 2] {
-    let planes = [sample * PITCH, (plane::UPPER + square) * PITCH, (plane::LOWER + square) * PITCH];
-    let start = S::u32s::splat(simd, UNBIASED);
-    let [even, odd] = across(simd, taps, block, planes, [start, start, start + ROUNDED]);
+    [even, odd]: [[S::u32s; 2]; 2],
+    a: usize,
+    b: usize,
+) -> [S::u32s; 2] {
     [
-        (even[0], central(simd, [even[1], even[2]], [even[0]; 2])),
-        (odd[0], central(simd, [odd[1], odd[2]], [odd[0]; 2])),
+        simd.pin(mul_round(simd, even[a], even[b]).cast_signed()).cast_unsigned(),
+        simd.pin(mul_round(simd, odd[a], odd[b]).cast_signed()).cast_unsigned(),
     ]
 }
 
@@ -47,31 +50,37 @@ pub(super) fn add_row<S: Vector, const SCALE: usize>(
     queue: &mut Queue,
     sums: &mut ScaleSums,
 ) {
-    let taps = const { Taps::new(SCALE, reach(SCALE), 1) };
+    let taps = const { Taps::<2>::new(SCALE, reach(SCALE), 1) };
     let (zero, even_columns) = (S::i32s::splat(simd, 0), S::i32s::from_fn(simd, |i| 2 * i as i32));
     let (mut flat_variance, queued) = (S::u64s::splat(simd, 0), queue.len());
+    let [upper, lower] = [S::u32s::splat(simd, UNBIASED), S::u32s::splat(simd, UNBIASED + ROUNDED)];
     let mut queue = queue.tail();
     for x in (0..width).step_by(S::u16s::LEN) {
         let block = &row[x..][..(plane::COUNT - 1) * PITCH + S::u16s::LEN + 2 * reach(SCALE)];
-        let reference = spread(simd, taps, block, (plane::X, plane::XX));
-        let distorted = spread(simd, taps, block, (plane::Y, plane::YY));
+        let means = across(simd, taps, block, [plane::X * PITCH, plane::Y * PITCH], [upper; 2]);
+        let (xx, yy) = (of_means(simd, means, 0, 0), of_means(simd, means, 1, 1));
+        let ([a, b], [c, d]) = (halves(plane::XX), halves(plane::YY));
+        let squares = across(simd, taps, block, [a, b, c, d], [upper, lower, upper, lower]);
+        let (mut reference, mut distorted) = ([zero; 2], [zero; 2]);
         let (mut busy, mut flat_sum) = ([S::mask32s::splat(simd, false); 2], zero);
-        for parity in 0..2 {
+        for (parity, &[a, b, c, d]) in squares.iter().enumerate() {
+            reference[parity] = central::<S>([a, b], xx[parity]);
+            distorted[parity] = central::<S>([c, d], yy[parity]).max(0);
             let inside = even_columns.simd_lt((width - x - parity) as i32);
-            busy[parity] = inside & reference[parity].1.simd_ge(NOISE);
-            flat_sum += (inside ^ busy[parity]).select(distorted[parity].1.max(0), zero);
+            busy[parity] = inside & reference[parity].simd_ge(NOISE);
+            flat_sum += (inside ^ busy[parity]).select(distorted[parity], zero);
         }
         flat_variance += flat_sum.cast_unsigned().pairwise_widening_add();
         if (busy[0] | busy[1]).all_false() {
             continue;
         }
-        let planes = [(plane::UPPER + plane::XY) * PITCH, (plane::LOWER + plane::XY) * PITCH];
-        let start = S::u32s::splat(simd, UNBIASED);
-        let product = across(simd, taps, block, planes, [start, start + ROUNDED]);
+        let xy = of_means(simd, means, 0, 1);
+        let product = across(simd, taps, block, halves(plane::XY), [upper, lower]);
         for parity in 0..2 {
-            let ((x, reference), (y, distorted)) = (reference[parity], distorted[parity]);
-            let covariance = central(simd, product[parity], [x, y]);
-            queue.push::<S>([reference, distorted, covariance], busy[parity]);
+            // Without covariance there is no signal, and so no information.
+            let covariance = central::<S>(product[parity], xy[parity]).max(0);
+            let covariance = distorted[parity].simd_gt(0).select(covariance, zero);
+            queue.push::<S>([reference[parity], distorted[parity], covariance], busy[parity]);
         }
     }
     sums.flat += (width - (queue.finish() - queued)) as u64;

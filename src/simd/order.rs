@@ -1,0 +1,43 @@
+//! Keeps the compiler from reordering a kernel.
+
+use super::Simd;
+
+pub(crate) trait Order: Simd {
+    /// `value`, complete and in a register after every value that was pinned before it.
+    ///
+    /// To spare registers, LLVM finishes one long sum before it starts the next. The processor
+    /// then waits on each step, where sums that advance in turn would keep it busy.
+    fn pin(self, value: Self::i32s) -> Self::i32s;
+}
+
+macro_rules! pin {
+    ($token:ty, $feature:literal, $register:ty, $class:ident) => {
+        impl Order for $token {
+            #[inline(always)]
+            fn pin(self, value: Self::i32s) -> Self::i32s {
+                #[inline]
+                #[target_feature(enable = $feature)]
+                fn pin(mut value: $register) -> $register {
+                    // SAFETY: there is no instruction.
+                    unsafe {
+                        std::arch::asm!(
+                            "/* {} */",
+                            inout($class) value,
+                            options(nomem, nostack, preserves_flags),
+                        );
+                    }
+                    value
+                }
+                // SAFETY: the token proves the feature.
+                fearless_simd::SimdInto::simd_into(unsafe { pin(value.into()) }, self)
+            }
+        }
+    };
+}
+
+#[cfg(target_arch = "x86_64")]
+pin!(fearless_simd::Avx2, "avx2", std::arch::x86_64::__m256i, ymm_reg);
+#[cfg(target_arch = "x86_64")]
+pin!(fearless_simd::Avx512, "avx512f", std::arch::x86_64::__m512i, zmm_reg);
+#[cfg(target_arch = "aarch64")]
+pin!(fearless_simd::Neon, "neon", std::arch::aarch64::int32x4_t, vreg);
