@@ -1,7 +1,8 @@
 // ADM: a launch for each scale, and one that rounds the sums of the rows and adds them up.
 //
 // A block takes a tile through every stage. Values stay in registers, columns pass by shuffle, and
-// only the masking's shares cross rows. The outer row and two columns on each side are lent alone.
+// only the masking's shares cross rows. The outer row and two columns on each side only serve as
+// neighbours.
 #include "adm_decouple.cuh"
 #include "adm_mask.cuh"
 #include "adm_wavelet.cuh"
@@ -28,6 +29,7 @@ struct Place {
     }
 };
 
+// Stores the approximation for the next scale.
 template <class T>
 INLINE void keep(const Arguments &a, int side, const Place &place,
                  const int (&approximation)[RUN]) {
@@ -36,10 +38,10 @@ INLINE void keep(const Arguments &a, int side, const Place &place,
     };
     Span columns = place.within(a.approximation);
     char *row = a.approximations[side].get<char>() + i64(place.y) * a.approximation_pitch;
+    Two *pairs = reinterpret_cast<Two *>(row);
     for (int i = 0; i < RUN; i += 2)
         if (columns.holds(place.x + i))
-            reinterpret_cast<Two *>(row)[(place.x + i) / 2] = {T(approximation[i]),
-                                                               T(approximation[i + 1])};
+            pairs[(place.x + i) / 2] = {T(approximation[i]), T(approximation[i + 1])};
 }
 
 // What a thread knows of its run before any variant.
@@ -57,12 +59,10 @@ INLINE void copy_details(const From &from, To &to) {
         }
 }
 
+// The restored and the added details under one variant's gain limit and weights.
 template <bool FIRST>
-INLINE void mask(const Arguments &a, const Variant &variant, const Place &place, const Run &run,
-                 u64 (&totals)[2][3]) {
-    __shared__ int4 shares[2][ROWS][LANES];
-
-    Weighted signals[2][RUN];
+INLINE void split(const Arguments &a, const Variant &variant, const Run &run,
+                  Weighted (&signals)[2][RUN]) {
 #pragma unroll
     for (int i = 0; i < RUN; i++) {
         Details restored = {run.restored[i][0], run.restored[i][1], run.restored[i][2]}, added;
@@ -71,6 +71,15 @@ INLINE void mask(const Arguments &a, const Variant &variant, const Place &place,
         signals[0][i] = weigh<FIRST>(a, variant, restored);
         signals[1][i] = weigh<FIRST>(a, variant, added);
     }
+}
+
+template <bool FIRST>
+INLINE void mask(const Arguments &a, const Variant &variant, const Place &place, const Run &run,
+                 u64 (&totals)[2][3]) {
+    __shared__ int4 shares[2][ROWS][LANES];
+
+    Weighted signals[2][RUN];
+    split<FIRST>(a, variant, run, signals);
     __syncthreads();
     for (int signal = 0; signal < 2; signal++) {
         const Weighted(&s)[RUN] = signals[signal];
@@ -115,6 +124,7 @@ INLINE void scale(const Arguments &a) {
     Span columns = place.within(a.scored);
     if (!__syncthreads_or(columns.start < columns.end)) return;
 
+    // A row that is not scored has sums of zero, which are never added.
     Sums &totals = a.row_sums.get<Sums>()[place.y - a.scored[1].start];
     u64 sums[3] = {};
 #pragma unroll
@@ -139,7 +149,7 @@ INLINE void scale(const Arguments &a) {
 }
 
 // Four blocks on a multiprocessor hide the wait for a tile, at the price of a few spills.
-#define BOUNDS LANES *ROWS, 4
+#define BOUNDS LANES * ROWS, 4
 KERNEL(adm_u8, BOUNDS, Arguments, scale<u8>)
 KERNEL(adm_u16, BOUNDS, Arguments, scale<u16>)
 KERNEL(adm_i16, BOUNDS, Arguments, scale<i16>)
@@ -163,4 +173,4 @@ INLINE void add_rows(const Rows &a) {
     if (sum != 0) atomicAdd(a.results.get<u64>() + blockIdx.y * FIELDS + threadIdx.x, sum);
 }
 
-KERNEL(adm_rows, WARP *ROWS, Rows, add_rows)
+KERNEL(adm_rows, WARP * ROWS, Rows, add_rows)

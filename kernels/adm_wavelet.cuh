@@ -12,9 +12,9 @@ struct alignas(sizeof(T) == 1 ? 8 : 16) Eight {
 
     INLINE int at(int i, u32 peak) const {
         if constexpr (sizeof(T) == 4) return words[i];
-        int value =
-            i % 2 ? (IS_FIRST<T> ? words[i / 2] >> 16 : int(words[i / 2]) >> 16) : T(words[i / 2]);
-        return IS_FIRST<T> ? min(value, int(peak)) : value;
+        u32 word = words[i / 2];
+        if (IS_FIRST<T>) return min(i % 2 ? word >> 16 : word & 0xffff, peak);
+        return i % 2 ? int(word) >> 16 : i16(word);
     }
 };
 

@@ -129,7 +129,9 @@ pub(super) fn reference_row<S: Vector, C: Cube>(
         let details: Details<S, C> = load_group(simd, details, 0);
         for part in 0..C::PARTS {
             let scored = load::<S, S::i32s>(simd, floors, part * S::i32s::LEN) >> 31;
-            each!(band in 0, 1, 2 => C::add_cubes(simd, &mut sums[band], details[band], part, scored));
+            each!(band in 0, 1, 2 => {
+                C::add_cubes(simd, &mut sums[band], details[band], part, scored)
+            });
         }
     }
     each!(band in 0, 1, 2 => sums[band].finish())

@@ -4,10 +4,12 @@ use std::ops::Range;
 
 use super::cubes::{Cube, reference_row};
 use super::decouple::{Decouple, decouple};
+use super::filter::Digits;
 use super::gain::Amplify;
+use super::horizontal::{self, Transform};
 use super::lanes::{Lanes, padded};
 use super::mask::Mask;
-use super::wavelet::{Across, Digits, Filtered};
+use super::vertical::Filtered;
 use super::weigh::Weigh;
 use crate::Result;
 use crate::feature::adm::border::reflect;
@@ -17,7 +19,7 @@ use crate::memory::Buffer;
 use crate::simd::*;
 
 /// A type of coefficient that every stage serves.
-pub(super) trait Stages: Across + Decouple + Amplify + Weigh + Cube {}
+pub(super) trait Stages: Transform + Decouple + Amplify + Weigh + Cube {}
 
 impl Stages for i16 {}
 impl Stages for i32 {}
@@ -103,17 +105,24 @@ impl<C: Stages> Level<C> {
         progress: &mut Progress,
         mut fill: impl FnMut(&mut Filtered, usize),
     ) -> Option<usize> {
-        let (scale, y) = (progress.scale, progress.pending.next()?);
+        let (shift, y) = (progress.scale.shifts[1], progress.pending.next()?);
+        let (filtered, columns) = (&mut self.filtered, &self.columns);
         let kept = usize::try_from(y).ok().filter(|y| progress.rows.approximation.contains(y));
         for (side, details) in self.details.iter_mut().enumerate() {
-            fill(&mut self.filtered, side);
+            fill(filtered, side);
             if let Some(y) = kept {
                 let Ring(rows) = &mut self.approximations;
                 let row = &mut rows[y % rows.len()][side];
-                self.filtered.approximation::<S, C>(simd, scale, &self.columns, row);
+                horizontal::approximation::<S, C>(
+                    simd,
+                    filtered,
+                    shift,
+                    &columns.approximation,
+                    row,
+                );
             }
             if progress.masked.contains(&y) {
-                self.filtered.details(simd, scale, &self.columns, details);
+                horizontal::details(simd, filtered, shift, &columns.details, details);
             }
         }
         if progress.masked.contains(&y) {

@@ -79,8 +79,8 @@ impl<C: Amplify + Weigh> Mask<C> {
                 each!(signal in 0, 1 => {
                     let [as_near, as_own] = weighed[signal].1.as_ref()[part];
                     let at = (2 * part + signal) * step;
-                    let sum = as_near + load::<S, S::i32s>(simd, near, at) + load::<S, S::i32s>(simd, middle, at);
-                    store(sum, columns[signal], part * step);
+                    let earlier: [S::i32s; 2] = [load(simd, near, at), load(simd, middle, at)];
+                    store(earlier[0] + earlier[1] + as_near, columns[signal], part * step);
                     store(as_near, near, at);
                     store(as_own, own, at);
                 });

@@ -3,11 +3,13 @@
 
 mod cubes;
 mod decouple;
+mod filter;
 mod gain;
+mod horizontal;
 mod lanes;
 mod level;
 mod mask;
-mod wavelet;
+mod vertical;
 mod weigh;
 
 use super::SCALES;
@@ -17,7 +19,7 @@ use crate::feature::frame::Band;
 use crate::simd::Vector;
 use crate::{Plane, Result, Sample};
 use level::{Level, Progress, Ring};
-use wavelet::rows_under;
+use vertical::rows_under;
 
 pub(in crate::feature) struct Levels {
     first: Level<i16>,
