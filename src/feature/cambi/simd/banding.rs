@@ -33,32 +33,43 @@ impl Findings {
         values
     }
 
+    /// Moves the window down to take in `entering`, and adds the row at its centre.
     #[simd]
-    pub fn add_row<S: Vector>(
+    pub fn advance<S: Vector>(
         &mut self,
         simd: S,
         pass: &CambiPass,
-        window: &Window,
+        window: &mut Window,
+        entering: Option<&[u16]>,
         heat_maps: Option<&mut HeatMaps>,
     ) {
-        let (values, mut len) = (&mut self.values[..], self.len);
+        let (values, mut len, largest) = (&mut self.values[..], self.len, pass.visibility.largest);
         let mut row = heat_maps.is_some().then(|| &mut self.row[..]);
         row.iter_mut().for_each(|row| row.fill(0.0));
-        for (index, (centres, counts)) in window.vectors::<S>().enumerate() {
-            let visible = shows::<S>(&pass.visibility.largest, load(simd, centres, 0));
-            if !visible.any_true() {
-                continue;
-            }
-            let halves = banding(simd, pass, centres, visible.to_bitmask(), counts);
-            for (half, banding) in halves.into_iter().enumerate() {
-                let found = banding.simd_gt(0.0);
-                store(banding.compress(found), values, len);
-                len += found.to_bitmask().count_ones() as usize;
-                if let Some(row) = &mut row {
-                    store(banding, row, (2 * index + half) * S::f32s::LEN);
+        window.advance(
+            simd,
+            entering,
+            #[inline(always)]
+            |x, centres, counts| {
+                let visible = shows::<S>(&largest, load(simd, centres, 0));
+                if !visible.any_true() {
+                    return;
                 }
-            }
-        }
+                let Some(halves) = banding(simd, pass, centres, visible.to_bitmask(), counts)
+                else {
+                    return;
+                };
+                for half in 0..2 {
+                    let found = halves[half].simd_gt(0.0);
+                    store(halves[half].compress(found), values, len);
+                    len += found.to_bitmask().count_ones() as usize;
+                }
+                if let Some(row) = &mut row {
+                    store(halves[0], row, x);
+                    store(halves[1], row, x + S::f32s::LEN);
+                }
+            },
+        );
         self.len = len;
         if let Some(heat_maps) = heat_maps {
             heat_maps.extend(&self.row[window.radius()..][..window.width()]);
@@ -71,6 +82,7 @@ fn shows<S: Vector>(step: &Step, levels: S::u16s) -> S::mask16s {
     levels.max(step.darkest).simd_eq(levels.min(step.brightest))
 }
 
+/// That of the `visible` pixels, unless none has any.
 #[inline(always)]
 fn banding<S: Vector>(
     simd: S,
@@ -78,48 +90,52 @@ fn banding<S: Vector>(
     centres: &[u16],
     visible: u64,
     counts: Counts,
-) -> [S::f32s; 2] {
+) -> Option<[S::f32s; 2]> {
     let (levels, zero) = (load(simd, centres, 0), S::u16s::splat(simd, 0));
-    let mut worst = [S::f32s::splat(simd, 0.0); 2];
+    let (mut worst, mut found) = ([S::f32s::splat(simd, 0.0); 2], false);
     for (group, steps) in pass.visibility.steps.as_chunks::<GROUP>().0.iter().enumerate() {
-        let (own, others) = look_up(simd, centres, visible, counts, group * GROUP);
+        let (own, others) = look_up(simd, centres, visible, counts, (group + 1) * GROUP);
         // A step is not a pixel's worst if a heavier one has as many pixels. Each of the first
         // group is heavier than the one before.
         let mut to_beat = zero;
-        for (step, other) in steps.iter().zip(others).rev() {
-            let other = shows::<S>(step, levels).select(other, zero);
-            if other.saturating_sub(to_beat).simd_ne(0).any_true() {
-                let [low, high] = weigh(simd, &pass.reciprocals, step.weight, own, other);
-                worst = [worst[0].max(low), worst[1].max(high)];
-                to_beat = if group == 0 { to_beat.max(other) } else { zero };
+        for index in (0..GROUP).rev() {
+            let other = shows::<S>(&steps[index], levels).select(others[index], zero);
+            let most = other.max(to_beat);
+            if most.simd_eq(to_beat).any_false() {
+                let [low, high] = weigh(simd, &pass.reciprocals, steps[index].weight, own, other);
+                (worst, found) = ([worst[0].max(low), worst[1].max(high)], true);
+                to_beat = if group == 0 { most } else { zero };
             }
         }
     }
-    worst
+    found.then_some(worst)
 }
 
-/// For each `pending` pixel, the count of its own level, and for each step after the `skipped`
-/// ones, that of the commoner of the two levels so far from it. Neighbours share few levels, so
-/// this takes one level at a time.
+/// For each `pending` pixel, the count of its own level, and for each step in the group that ends
+/// at `reach`, that of the commoner of the two levels so far from it. Neighbours share few levels,
+/// so this takes one level at a time.
 #[inline(always)]
 fn look_up<S: Vector>(
     simd: S,
     centres: &[u16],
     mut pending: u64,
     counts: Counts,
-    skipped: usize,
+    reach: usize,
 ) -> (S::u16s, [S::u16s; GROUP]) {
     let (levels, zero): (S::u16s, _) = (load(simd, centres, 0), S::u16s::splat(simd, 0));
-    let (mut own, mut others) = (zero, [zero; GROUP]);
+    let (mut own, mut others, lanes) = (zero, [zero; GROUP], S::u16s::LEN);
     while pending != 0 {
         let level = centres[pending.trailing_zeros() as usize];
-        let lanes = levels.simd_eq(level);
-        pending &= !lanes.to_bitmask();
-        let darker = counts.from::<S, GROUP>(simd, level, -((skipped + GROUP) as isize));
-        let brighter = counts.from::<S, GROUP>(simd, level, skipped as isize + 1);
-        own = lanes.select(counts.from::<S, 1>(simd, level, 0)[0], own);
-        for step in 0..GROUP {
-            others[step] = lanes.select(brighter[step].max(darker[GROUP - 1 - step]), others[step]);
+        let alike = levels.simd_eq(level);
+        pending &= !alike.to_bitmask();
+        let counts = counts.around::<S>(level, reach);
+        let (darker, brighter) =
+            (&counts[..GROUP * lanes], &counts[counts.len() - GROUP * lanes..]);
+        own = alike.select(load(simd, counts, reach * lanes), own);
+        for (step, other) in others.iter_mut().enumerate() {
+            let darker: S::u16s = load(simd, darker, (GROUP - 1 - step) * lanes);
+            *other =
+                alike.select(darker.max(load::<S, S::u16s>(simd, brighter, step * lanes)), *other);
         }
     }
     (own, others)

@@ -9,6 +9,7 @@ use crate::{Plane, Result, Sample};
 const RADIUS: usize = MASK_SIDE / 2;
 /// A row's mask needs the flatness of `RADIUS` rows below it, and that needs one more.
 const LAG: usize = RADIUS + 1;
+const PREFETCH_ROWS: usize = 2;
 
 pub(super) struct Mask {
     rows_read: usize,
@@ -98,6 +99,7 @@ fn convert<S: Vector, T: Sample>(
     if whole > 0 {
         let (up, down) = pyramid.shifts();
         for (samples, out) in luma.row(y).chunks_exact(lanes).zip(out.chunks_exact_mut(lanes)) {
+            prefetch(samples.as_ptr().wrapping_add(PREFETCH_ROWS * luma.stride));
             (((luma.widen(simd, samples) << up >> down) + 1) >> 1).store_slice(out);
         }
     }

@@ -103,10 +103,9 @@ impl Stages {
             if let Some(row) = filtered.filter(|_| y % 2 == 1) {
                 halve(simd, row, width, &mut self.smaller[y / 2 * stride..]);
             }
-            self.window.advance(simd, filtered);
-            if (1..=height).contains(&y.saturating_sub(pyramid.radius())) {
-                self.findings.add_row(simd, pass, &self.window, heat_maps.as_deref_mut());
-            }
+            let centre_is_inside = (1..=height).contains(&y.saturating_sub(pyramid.radius()));
+            let heat_maps = heat_maps.as_deref_mut().filter(|_| centre_is_inside);
+            self.findings.advance(simd, pass, &mut self.window, filtered, heat_maps);
         }
     }
 }

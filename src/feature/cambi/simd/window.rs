@@ -35,23 +35,12 @@ pub(super) struct Counts<'a> {
     margin: usize,
 }
 
-impl Counts<'_> {
-    /// Those of `N` consecutive levels, from `offset` past `level`.
+impl<'a> Counts<'a> {
+    /// Those of the levels within `reach` of `level`.
     #[inline(always)]
-    pub fn from<S: Vector, const N: usize>(
-        self,
-        simd: S,
-        level: u16,
-        offset: isize,
-    ) -> [S::u16s; N] {
-        let (first, lanes) =
-            ((self.margin + usize::from(level)).wrapping_add_signed(offset), S::u16s::LEN);
-        let counts = &self.by_level[first * lanes..][..N * lanes];
-        let mut vectors = [S::u16s::splat(simd, 0); N];
-        for (index, vector) in vectors.iter_mut().enumerate() {
-            *vector = load(simd, counts, index * lanes);
-        }
-        vectors
+    pub fn around<S: Vector>(self, level: u16, reach: usize) -> &'a [u16] {
+        let (first, lanes) = (self.margin - reach + usize::from(level), S::u16s::LEN);
+        &self.by_level[first * lanes..(first + 2 * reach + 1) * lanes]
     }
 }
 
@@ -85,37 +74,40 @@ impl Window {
         self.side / 2
     }
 
-    /// The level at the centre of each window, and the counts, a vector of windows at a time.
+    /// Moves down, to take in `row` or to pass beyond the picture. While their counts are in cache,
+    /// `visit` gets each vector of windows: the index of the first, and the level at each centre.
     #[inline(always)]
-    pub fn vectors<S: Vector>(&self) -> impl Iterator<Item = (&[u16], Counts<'_>)> {
-        let (lanes, radius, margin) = (S::u16s::LEN, self.radius(), self.margin);
-        let start = (self.oldest + radius) % self.side * self.stride + LEAD - radius;
-        let centres = &self.rows[start..][..(radius + self.width).next_multiple_of(lanes)];
-        let counts = self.counts.chunks_exact(self.levels * lanes);
-        centres.chunks_exact(lanes).zip(counts.map(move |by_level| Counts { by_level, margin }))
-    }
-
-    /// Moves down, to take in `row` or to pass beyond the picture.
-    #[simd]
-    pub fn advance<S: Vector>(&mut self, simd: S, row: Option<&[u16]>) {
+    pub fn advance<S: Vector>(
+        &mut self,
+        simd: S,
+        row: Option<&[u16]>,
+        mut visit: impl FnMut(usize, &[u16], Counts),
+    ) {
         const { assert!(S::u16s::LEN <= MAX_LANES) };
-        let (lanes, ignored) = (S::u16s::LEN, self.ignored);
-        let entering = row.unwrap_or(&self.blank);
-        let ring = &mut self.rows[self.oldest * self.stride + LEAD..];
+        let Self { width, ignored, levels, margin, .. } = *self;
+        let (lanes, radius) = (S::u16s::LEN, self.radius());
+        let leaving = self.oldest * self.stride + LEAD;
         self.oldest = (self.oldest + 1) % self.side;
-        let reach = Reach::new(simd, self.side, self.levels * lanes);
-        let counts = &mut self.counts[self.margin * lanes..];
-        for x in (0..self.width).step_by(lanes) {
-            let (entering, leaving) = (&entering[x..][..lanes + 1], &mut ring[x..][..lanes + 1]);
-            let new = load::<S, S::u16s>(simd, entering, 0).min(ignored);
-            let old: S::u16s = load(simd, leaving, 0);
-            let changed = new.simd_ne(old);
-            if changed.any_true() {
-                let counts = &mut counts[x * self.levels..];
-                reach.count::<true>(entering, changed & new.simd_ne(ignored), counts);
-                reach.count::<false>(leaving, changed & old.simd_ne(ignored), counts);
-                store(new, leaving, 0);
+        let centres = (self.oldest + radius) % self.side * self.stride + LEAD - radius;
+        let reach = Reach::new(simd, self.side, levels * lanes);
+        let entering = row.unwrap_or(&self.blank);
+        let (rows, counts) = (&mut self.rows[..], &mut self.counts[..]);
+        for x in (0..width + radius).step_by(lanes) {
+            let counts = &mut counts[x * levels..];
+            if x < width {
+                let entering = &entering[x..x + lanes + 1];
+                let leaving = &mut rows[leaving + x..leaving + x + lanes + 1];
+                let new = load::<S, S::u16s>(simd, entering, 0).min(ignored);
+                let old: S::u16s = load(simd, leaving, 0);
+                let changed = new.simd_ne(old);
+                if changed.any_true() {
+                    let counts = &mut counts[margin * lanes..];
+                    reach.count::<true>(entering, changed & new.simd_ne(ignored), counts);
+                    reach.count::<false>(leaving, changed & old.simd_ne(ignored), counts);
+                    store(new, leaving, 0);
+                }
             }
+            visit(x, &rows[centres + x..centres + x + lanes], Counts { by_level: counts, margin });
         }
     }
 }
