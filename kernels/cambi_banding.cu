@@ -46,13 +46,13 @@ struct Tile {
 struct Counts {
     u32 low, high;
 
-    INLINE u32 operator[](int index) const { return __byte_perm(low, high, 0x10 + 0x22 * index) & 0xffff; }
+    INLINE u32 operator[](u32 i) const { return (i < 2 ? low : high) >> i % 2 * 16 & 0xffff; }
 
     // The four from `offset`, which is 0 to 4, of these and the next.
     INLINE Counts slide(Counts next, int offset) const {
         bool far = offset > 2;
-        u32 first = far ? high : low, second = far ? next.low : high, third = far ? next.high : next.low;
-        int shift = 16 * (far ? offset - 2 : offset);
+        u32 first = far ? high : low, second = far ? next.low : high;
+        u32 third = far ? next.high : next.low, shift = 16 * (far ? offset - 2 : offset);
         return {__funnelshift_rc(first, second, shift), __funnelshift_rc(second, third, shift)};
     }
 };
@@ -61,12 +61,14 @@ struct Counts {
 struct ByteSums {
     u32 all, odd;
 
-    // No byte's sum over N words may overflow.
-    template <int N>
+    // Adds N words, no byte of which exceeds LIMIT.
+    template <int N, int LIMIT>
     INLINE void add(const u32 *words) {
+        constexpr int BATCH = 255 / LIMIT < N ? 255 / LIMIT : N;
         u32 bytes = 0;
-        for (int i = 0; i < N; i++) bytes += words[i];
+        for (int i = 0; i < BATCH; i++) bytes += words[i];
         all += bytes, odd += __byte_perm(bytes, 0, 0x4341);
+        if constexpr (N > BATCH) add<N - BATCH, LIMIT>(words + BATCH);
     }
 
     INLINE Counts counts() const {
@@ -78,9 +80,9 @@ struct ByteSums {
 // The counts of the levels from `base` up, in each column that the tile's windows reach.
 template <int MAX_RADIUS>
 struct Columns {
-    // How many columns a lane keeps, and how many can be added before a byte overflows.
+    static constexpr int MAX_WINDOW = 2 * MAX_RADIUS + 1;
+    // How many columns a lane keeps.
     static constexpr int SPANS = 1 + (2 * MAX_RADIUS + WARP - 1) / WARP;
-    static constexpr int BATCH = 255 / (2 * MAX_RADIUS + 1) < 3 ? 255 / (2 * MAX_RADIUS + 1) : 3;
     // The last word takes all other levels, and is never read.
     using Words = u32[LEVELS / GROUP + 1][SPANS * WARP];
     struct Row { u32 pixels[SPANS]; };
@@ -104,8 +106,17 @@ struct Columns {
     INLINE void add(const Row &row, u32 change) {
         for (int span = 0; span < SPANS; span++) {
             u32 level = min(row.pixels[span] - base, LEVELS);
-            atomicAdd(&words[level / GROUP][span * WARP + threadIdx.x], change << level % GROUP * 8);
+            u32 &word = words[level / GROUP][span * WARP + threadIdx.x];
+            atomicAdd(&word, change << level % GROUP * 8);
         }
+    }
+
+    // Adds N columns at a time, while so many are left.
+    template <int N>
+    INLINE static void stretches(ByteSums (&sums)[3], const u32 *&column, int apart, int &left) {
+#pragma unroll 1
+        for (; left >= N; left -= N, column += N)
+            for (int i = 0; i < 3; i++) sums[i].add<N, MAX_WINDOW>(column + (i - 1) * apart);
     }
 
     // The window's counts for the word of `level`, between the words `distance` from it.
@@ -113,12 +124,10 @@ struct Columns {
         const u32 *column = words[u32(level - base) / GROUP] + threadIdx.x;
         int apart = distance * SPANS * WARP, left = 2 * radius + 1;
         ByteSums sums[3] = {};
-#pragma unroll 2
-        for (; left >= BATCH; left -= BATCH, column += BATCH)
-            for (int i = 0; i < 3; i++) sums[i].add<BATCH>(column + (i - 1) * apart);
-#pragma unroll 1
-        for (; left > 0; left--, column++)
-            for (int i = 0; i < 3; i++) sums[i].add<1>(column + (i - 1) * apart);
+        // The windows of 1080p and 2160p are the widest of their kernels, and take one stretch.
+        if constexpr (MAX_RADIUS <= 32) stretches<MAX_WINDOW>(sums, column, apart, left);
+        stretches<6>(sums, column, apart, left);
+        stretches<1>(sums, column, apart, left);
         for (int i = 0; i < 3; i++) counts[i] = sums[i].counts();
     }
 };
@@ -169,7 +178,8 @@ INLINE u32 walk(const Arguments &a, const Tile &tile, C &columns, u32 darkest, f
 
     u32 pixel = tile.at(tile.x, tile.top);
     for (int y = tile.top; y < tile.bottom; y++) {
-        auto entering = columns.load(tile, y + a.radius + 1), leaving = columns.load(tile, y - a.radius);
+        auto entering = columns.load(tile, y + a.radius + 1);
+        auto leaving = columns.load(tile, y - a.radius);
         u32 below = tile.at(tile.x, y + 1);
         bool shows = a.largest.shows(pixel), listed = shows && pixel >= darkest && pixel < end;
         if (shows && pixel >= end) next = min(next, pixel);
@@ -216,6 +226,7 @@ INLINE void banding(const Arguments &a) {
         darkest = walk(a, tile, columns, darkest, list);
 }
 
+KERNEL(cambi_banding_8, WARP, Arguments, banding<8>)
 KERNEL(cambi_banding_16, WARP, Arguments, banding<16>)
 KERNEL(cambi_banding_32, WARP, Arguments, banding<32>)
 KERNEL(cambi_banding_63, WARP, Arguments, banding<63>)

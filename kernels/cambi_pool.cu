@@ -78,7 +78,8 @@ INLINE void select(const Arguments &a) {
     u32 last = blocks_for(len) - 1;
     if (!__syncthreads_or(threadIdx.x == 0 && atomicInc(&pool.blocks_done, last) == last)) return;
     __threadfence();
-    for (int bin = threadIdx.x; bin < BINS; bin += THREADS) bins[bin] = atomicExch(&histogram[bin], 0);
+    for (int bin = threadIdx.x; bin < BINS; bin += THREADS)
+        bins[bin] = atomicExch(&histogram[bin], 0);
     __syncthreads();
     if (threadIdx.x < WARP) narrow(pool, bins, lowest, a.shift, rank);
 }

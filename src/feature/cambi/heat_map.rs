@@ -1,7 +1,7 @@
 //! Heat maps: for each scale, a file of raw 16-bit grey frames.
 
 use std::fs::{self, File};
-use std::io::{Seek, SeekFrom, Write};
+use std::io::{self, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
 use super::SCALES;
@@ -54,7 +54,7 @@ struct ScaleFile {
 pub(super) struct HeatMapFiles(Vec<ScaleFile>);
 
 impl HeatMapFiles {
-    /// Makes the folder, and empty files. As in libvmaf, their names give the size of a frame
+    /// Makes the folder and opens the files. As in libvmaf, their names give the size of a frame
     /// before the high-resolution speed-up halves it.
     pub fn create(folder: &Path, pyramid: &Pyramid) -> Result<Self> {
         fs::create_dir_all(folder)
@@ -63,7 +63,11 @@ impl HeatMapFiles {
             let [width, height] = [pyramid.width, pyramid.height].map(|n| n.div_ceil(1 << index));
             let path =
                 folder.join(format!("cambi_heatmap_scale_{index}_{width}x{height}_16b.gray"));
-            let file = File::create(&path)
+            let file = File::options()
+                .write(true)
+                .create(true)
+                .truncate(false)
+                .open(&path)
                 .map_err(|cause| Error::system(format!("create {path:?}"), cause))?;
             let scale = pyramid.scales[index];
             Ok(ScaleFile { file, path, frame_bytes: scale.width * scale.height * size_of::<u16>() })
@@ -71,16 +75,24 @@ impl HeatMapFiles {
         (0..SCALES).map(create).collect::<Result<_>>().map(Self)
     }
 
-    /// A frame's index sets its place, so frames that are not scored stay black.
-    pub fn write(&self, frame: u32, maps: &HeatMaps) -> Result<()> {
+    /// A frame's index sets its place, so frames that are skipped stay black. The first frame ends
+    /// what an earlier run wrote there, which lets a video be scored in consecutive parts.
+    pub fn write(&self, frame: u32, is_first: bool, maps: &HeatMaps) -> Result<()> {
         let mut rest: &[u8] = bytemuck::cast_slice(&maps.pixels);
         for ScaleFile { file, path, frame_bytes } in &self.0 {
-            let (mut file, map): (&File, _) = (file, &rest[..*frame_bytes]);
-            file.seek(SeekFrom::Start(u64::from(frame) * map.len() as u64))
-                .and_then(|_| file.write_all(map))
+            let map;
+            (map, rest) = rest.split_at(*frame_bytes);
+            write_at(file, u64::from(frame) * map.len() as u64, is_first, map)
                 .map_err(|cause| Error::system(format!("write {path:?}"), cause))?;
-            rest = &rest[map.len()..];
         }
         Ok(())
     }
+}
+
+fn write_at(mut file: &File, offset: u64, truncate: bool, bytes: &[u8]) -> io::Result<()> {
+    if truncate && file.metadata()?.len() > offset {
+        file.set_len(offset)?;
+    }
+    file.seek(SeekFrom::Start(offset))?;
+    file.write_all(bytes)
 }

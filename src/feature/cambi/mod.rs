@@ -133,7 +133,8 @@ impl Extractor for CambiPass {
     type Options = Cambi;
     type Sums = Sums;
     type Scratch = simd::Scratch;
-    type Tally = ();
+    /// Whether a frame has been scored.
+    type Tally = bool;
 
     const METRICS: &'static [Metric] = &[CAMBI, SOURCE, ADDED];
     const MINIMUM: &'static str = "216 in width or height";
@@ -188,7 +189,7 @@ impl Extractor for CambiPass {
         })
     }
 
-    fn score(&self, frame: u32, sums: Sums, (): &mut (), sink: &mut Sink) -> Result<()> {
+    fn score(&self, frame: u32, sums: Sums, begun: &mut bool, sink: &mut Sink) -> Result<()> {
         let distorted = index_of(&self.distorted, sums.distorted);
         let source = self.reference.as_ref().zip(sums.reference).map(|(p, sums)| index_of(p, sums));
         for (request, options) in self.requests.iter().enumerate() {
@@ -201,7 +202,10 @@ impl Extractor for CambiPass {
                 put(ADDED, (distorted - source).max(0.0));
             }
         }
+        let is_first = !std::mem::replace(begun, true);
         let files = self.heat_map_files.as_ref();
-        files.zip(sums.heat_maps).map_or(Ok(()), |(files, maps)| files.write(frame, &maps))
+        files
+            .zip(sums.heat_maps)
+            .map_or(Ok(()), |(files, maps)| files.write(frame, is_first, &maps))
     }
 }

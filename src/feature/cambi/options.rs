@@ -27,6 +27,8 @@ options! {
     ///
     /// Every back end gives the same bits. Unlike libvmaf, it takes windows of 67 to 255 pixels,
     /// and so pictures above 3840x2160, and it cuts a window that is larger than a scale to fit.
+    /// The names of `cambi_source` and `cambi_full_reference` have no suffix, as in libvmaf, except
+    /// in a second request that writes them.
     pub struct Cambi("cambi") {
         /// The largest score.
         cambi_max_val: f64 = 1000.0, 0.0..=1000.0 => Suffix("cmxv");

@@ -23,9 +23,11 @@ fn check(width: usize, height: usize) -> Check<CambiPass> {
         .or_options([Cambi { cambi_vis_lum_threshold: 0.5, enc_bitdepth: 8, ..wide() }])
 }
 
-/// Strips that are lower than their windows, which span 1 to 255 pixels.
+/// Strips that are thinner than their windows, which span 1 to 255 pixels.
 fn strips() -> Check<CambiPass> {
-    check(216, 1).and_sizes([(1, 216), (19, 900), (1530, 50), (3040, 21), (12030, 9)])
+    let wide = [(1530, 50), (3040, 21), (12030, 5)];
+    let tall = [(1, 216), (19, 900), (12, 5990), (5, 12030)];
+    check(216, 1).and_sizes(wide).and_sizes(tall)
 }
 
 fn resized() -> Check<CambiPass> {
@@ -115,6 +117,19 @@ fn heat_maps_are_those_of_libvmaf() {
         }
         assert_eq!(format!("{:x}", digest.finalize()), expected, "{isa}");
     }
+}
+
+#[test]
+fn heat_maps_continue_an_earlier_part_and_replace_an_earlier_run() {
+    let folder = tempfile::tempdir().unwrap();
+    let run = |frames: &[u32]| {
+        let job = Scorer::builder().feature(with_heat_maps(folder.path()));
+        score_clip(job, clip(320, 200), frames.iter().copied());
+        fs::read(folder.path().join("cambi_heatmap_scale_0_320x200_16b.gray")).unwrap()
+    };
+    let whole = run(&[0, 1, 2]);
+    assert!(run(&[0]) == whole[..whole.len() / 3]);
+    assert!(run(&[1, 2]) == whole);
 }
 
 #[test]

@@ -85,7 +85,8 @@ impl Pipeline {
     fn new(gpu: &Gpu, capacity: usize, pyramid: &Pyramid, reciprocals: &[f32]) -> Result<Self> {
         let mask = if pyramid.depth == 8 { "cambi_mask_u8" } else { "cambi_mask_u16" };
         let banding = match pyramid.radius() {
-            0..=16 => "cambi_banding_16",
+            0..=8 => "cambi_banding_8",
+            9..=16 => "cambi_banding_16",
             17..=32 => "cambi_banding_32",
             33..=63 => "cambi_banding_63",
             _ => "cambi_banding_127",

@@ -59,9 +59,9 @@ impl Findings {
                 else {
                     return;
                 };
-                for half in 0..2 {
-                    let found = halves[half].simd_gt(0.0);
-                    store(halves[half].compress(found), values, len);
+                for half in &halves {
+                    let found = half.simd_gt(0.0);
+                    store(half.compress(found), values, len);
                     len += found.to_bitmask().count_ones() as usize;
                 }
                 if let Some(row) = &mut row {
