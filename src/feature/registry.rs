@@ -24,7 +24,7 @@ static EXTRACTORS: &[ExtractorInfo] = &[
     // VMAF v0.
     with_cuda!(super::adm::AdmPass).also_named("adm_cuda"),
     with_cuda!(super::motion::MotionPass).also_named("motion_cuda"),
-    ExtractorInfo::of::<super::vif::VifPass>().also_named("vif_cuda"),
+    with_cuda!(super::vif::VifPass).also_named("vif_cuda"),
     // VMAF v1.
     with_cuda!(super::cambi::CambiPass),
     with_cuda!(super::speed::SpeedPass<super::SpeedChroma>),

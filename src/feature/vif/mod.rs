@@ -3,6 +3,8 @@
 //! At each of four scales, a Gaussian window gives the local variances and the covariance. Samples
 //! of every depth are first scaled to 16 bits, which changes none of libvmaf's roundings.
 
+#[cfg(feature = "cuda")]
+mod cuda;
 mod log;
 mod scalar;
 mod score;
@@ -176,5 +178,11 @@ mod tests {
     #[test]
     fn vector_matches_scalar() {
         check().vector();
+    }
+
+    #[test]
+    #[cfg(feature = "cuda")]
+    fn cuda_matches_scalar() {
+        check().cuda();
     }
 }

@@ -1,0 +1,196 @@
+//! The launches of `kernels/vif.cu`, one for each scale.
+
+#![allow(unsafe_code)]
+
+use std::array::from_fn;
+
+use bytemuck::{Pod, Zeroable};
+
+use super::{EPSILON, MAX_LIMITS, NOISE, SCALES, ScaleSums, VifPass, WINDOWS, log};
+use crate::Result;
+use crate::cuda::{Batch, DeviceBuffer, Gpu, Kernel, Planes, Slots};
+use crate::feature::extractor::CudaExtractor;
+
+const PTX: &str = include_str!("../../../kernels/vif.ptx");
+const WARPS: usize = 4;
+/// The rows and columns of a warp's step.
+const SIDE: usize = 16;
+/// How far the input of a step starts before its output.
+const REACH: usize = 8;
+/// The most columns that a warp walks. It spends one more step on getting started.
+const STRIPE_WIDTH: usize = 384;
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+struct Limit {
+    square: f64,
+    whole: u32,
+    largest: u32,
+    is_whole: u32,
+    unused: u32,
+}
+
+impl Limit {
+    fn new(limit: f64) -> Self {
+        let (square, whole) = (limit * limit, (limit * limit) as u32);
+        let is_whole = (square.fract() == 0.0).into();
+        Self { square, whole, largest: u32::MAX / whole, is_whole, unused: 0 }
+    }
+}
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+struct Constants {
+    epsilon: f64,
+    limits: [Limit; MAX_LIMITS],
+    limit_count: u32,
+    noise: i32,
+    centre: f32,
+    centre_log: f32,
+    polynomial: [f32; 8],
+    log_one: u32,
+    unused: u32,
+}
+
+impl Constants {
+    fn new(limits: &[f64]) -> Self {
+        Self {
+            epsilon: EPSILON,
+            limits: from_fn(|index| Limit::new(limits[index % limits.len()])),
+            limit_count: limits.len() as u32,
+            noise: NOISE,
+            centre: log::CENTRE,
+            centre_log: log::CENTRE_LOG,
+            polynomial: log::POLYNOMIAL,
+            log_one: log::ONE,
+            unused: 0,
+        }
+    }
+}
+
+/// A lane's share of the band matrix of `window`, whose `8 * N` outputs lie `2 / N` inputs apart.
+/// `kernels/vif_filter.cuh` describes the layout.
+fn band<const N: usize>(window: &[u16], lane: usize) -> [[[u8; 8]; N]; 2] {
+    let weight = |block: usize, index: usize| {
+        let (output, input) = (8 * block + lane / 4, index / 4 * 16 + lane % 4 * 4 + index % 4);
+        let tap = (input + window.len() / 2).checked_sub(REACH + output * 2 / N);
+        tap.and_then(|tap| window.get(tap)).map_or([0; 2], |weight| weight.to_le_bytes())
+    };
+    from_fn(|byte| from_fn(|block| from_fn(|index| weight(block, index)[byte])))
+}
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+struct Bands {
+    window: [[[u8; 8]; 2]; 2],
+    halving: [[[u8; 8]; 1]; 2],
+}
+
+fn bands(scale: usize) -> [Bands; 32] {
+    let next = WINDOWS.get(scale + 1).copied().unwrap_or_default();
+    from_fn(|lane| Bands { window: band(WINDOWS[scale], lane), halving: band(next, lane) })
+}
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+struct Arguments {
+    pictures: [Planes; 2],
+    halved: [Planes; 2],
+    sums: Slots,
+    bands: u64,
+    constants: Constants,
+    shift: u32,
+    stripe_width: u32,
+    is_scored: u32,
+    unused: u32,
+}
+
+pub(in crate::feature) struct Lane {
+    finest: Kernel<Arguments>,
+    coarser: Kernel<Arguments>,
+    bands: DeviceBuffer,
+    /// Both pictures at each scale but the first.
+    halved: Vec<DeviceBuffer>,
+}
+
+impl VifPass {
+    /// The width, height and pitch of a coarser scale.
+    fn shape(&self, scale: usize) -> [usize; 3] {
+        let (width, height) = (self.format.width() >> scale, self.format.height() >> scale);
+        [width, height, (2 * width).next_multiple_of(256)]
+    }
+
+    /// Both pictures at a coarser scale. Past the last they are empty.
+    fn planes(&self, lane: &Lane, scale: usize) -> [Planes; 2] {
+        let Some(buffer) = lane.halved.get(scale - 1) else { return Zeroable::zeroed() };
+        let [width, height, pitch] = self.shape(scale);
+        from_fn(|picture| {
+            let slots = buffer.slots().offset(picture * height * pitch);
+            let addresses = from_fn(|frame| slots.base + frame as u64 * slots.stride);
+            let [width, height, pitch] = [width, height, pitch].map(|n| n as u32);
+            Planes { addresses, pitch, width, height, peak: u16::MAX.into() }
+        })
+    }
+}
+
+impl CudaExtractor for VifPass {
+    type Lane = Lane;
+
+    fn runs_on_gpu(&self) -> bool {
+        !self.is_tiny()
+    }
+
+    fn lane(&self, gpu: &Gpu, capacity: usize) -> Result<Lane> {
+        let finest = match self.format.depth() {
+            8 => "vif_8",
+            9..=12 => "vif_12",
+            _ => "vif_16",
+        };
+        let halved = |scale| {
+            let [_, height, pitch] = self.shape(scale);
+            DeviceBuffer::for_batch(gpu, capacity, 2 * height * pitch)
+        };
+        Ok(Lane {
+            finest: Kernel::load(gpu, PTX, finest)?,
+            coarser: Kernel::load(gpu, PTX, "vif_16")?,
+            bands: DeviceBuffer::with_contents(gpu, &from_fn::<_, SCALES, _>(bands))?,
+            halved: (1..SCALES).map(halved).collect::<Result<_>>()?,
+        })
+    }
+
+    fn result_bytes(&self) -> usize {
+        size_of::<Self::Sums>()
+    }
+
+    fn launch(&self, lane: &Lane, batch: &Batch) -> Result<()> {
+        let mut pictures = [batch.reference(0), batch.distorted(0)];
+        for scale in 0..SCALES {
+            let (width, height) = (pictures[0].width as usize, pictures[0].height as usize);
+            // Shorter stripes keep the warps of a small scale many.
+            let stripes = width.div_ceil(STRIPE_WIDTH >> scale.min(2));
+            let stripe_width = width.div_ceil(stripes).next_multiple_of(SIDE);
+            let arguments = Arguments {
+                pictures,
+                halved: self.planes(lane, scale + 1),
+                sums: batch.results.offset(scale * size_of::<ScaleSums>()),
+                bands: lane.bands.address() + (scale * size_of::<[Bands; 32]>()) as u64,
+                constants: Constants::new(&self.limits),
+                shift: (pictures[0].peak as u16).leading_zeros(),
+                stripe_width: stripe_width as u32,
+                is_scored: (scale >= self.first_scale).into(),
+                unused: 0,
+            };
+            let kernel = if scale == 0 { &lane.finest } else { &lane.coarser };
+            let grid = [width.div_ceil(stripe_width), height.div_ceil(WARPS * SIDE)];
+            // SAFETY: the kernel reads within `pictures` and the bands, and writes within the pitch
+            // of `halved` and to one scale's sums.
+            unsafe { batch.launch(kernel, grid, [32, WARPS], &arguments)? };
+            pictures = arguments.halved;
+        }
+        Ok(())
+    }
+
+    fn read(&self, result: &[u8]) -> Result<Self::Sums> {
+        Ok(*bytemuck::from_bytes(result))
+    }
+}
