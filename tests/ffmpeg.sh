@@ -98,7 +98,7 @@ chroma_that_the_filter_never_copies_is_refused() {
     for options in "$v1" feature=name=psnr; do
         score_uploaded 8bit "$options" && false
         grep -m 1 'reads chroma.*VMAF_BACKEND=cuda' messages | sed 's/^/   /'
-        printed ''
+        printed nan
     done
 }
 

@@ -511,8 +511,9 @@ int vmaf_model_collection_load_from_path(struct VmafModel **model,
  * Sets options of the extractor `feature_name`, such as "vif", wherever the model uses it. Call
  * it before `vmaf_use_features_from_model`.
  *
- * An extractor that the model does not use is no error, and an unknown key gets a warning. Success
- * frees `opts_dict`; after a failure the caller still owns it, and the model is unchanged.
+ * The options of an extractor that the model lacks are not read, and an unknown key gets a
+ * warning. Success frees `opts_dict`; after a failure the caller still owns it, and the model is
+ * unchanged.
  *
  * Returns 0, or `-EINVAL` if an argument is NULL or a value is invalid.
  */
@@ -578,7 +579,7 @@ int vmaf_picture_alloc(struct VmafPicture *pic,
 int vmaf_picture_unref(struct VmafPicture *pic);
 
 /**
- * Sets `*score` to the model's score at frame `index`.
+ * Sets `*score` to the model's score at frame `index`, or to NaN after a failure.
  *
  * A score exists once the frames that it needs have been submitted: for motion, that is the next
  * frame (the next two in some models) or the end of the video. The call waits for work in flight.
@@ -591,7 +592,7 @@ int vmaf_score_at_index(struct VmafContext *vmaf,
                         unsigned int index);
 
 /**
- * As `vmaf_score_at_index`, for a collection.
+ * As `vmaf_score_at_index`, for a collection. A failure leaves `*score` as it was.
  */
 int vmaf_score_at_index_model_collection(struct VmafContext *vmaf,
                                          struct VmafModelCollection *model_collection,
@@ -609,7 +610,7 @@ int vmaf_feature_score_at_index(struct VmafContext *vmaf,
 
 /**
  * Sets `*score` to the model's pooled score over the frames from `index_low` to `index_high`, both
- * included, less those that subsampling skips. It may be called any number of times.
+ * included, less those that subsampling skips, or to NaN after a failure. It may be called again.
  *
  * Returns 0, `-EINVAL` if one of the frames has no score or none is left, or the failure of earlier
  * work.
@@ -622,7 +623,8 @@ int vmaf_score_pooled(struct VmafContext *vmaf,
                       unsigned int index_high);
 
 /**
- * As `vmaf_score_pooled`, for a collection. Each statistic is pooled on its own.
+ * As `vmaf_score_pooled`, for a collection. Each statistic is pooled on its own. A failure leaves
+ * `*score` as it was.
  */
 int vmaf_score_pooled_model_collection(struct VmafContext *vmaf,
                                        struct VmafModelCollection *model_collection,

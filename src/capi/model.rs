@@ -176,8 +176,12 @@ unsafe fn overload(
     required((!options.is_null()).then_some(()), "opts_dict")?;
     let logger = Logger::shared();
     let change = |options: &VmafFeatureDictionary| {
-        if Feature::named(&extractor).is_err() {
+        let Ok(named) = Feature::named(&extractor) else {
             logger.warn(format_args!("no extractor is called {extractor:?}; it is ignored"));
+            return Ok(());
+        };
+        // libaom gives an invalid value to an extractor that its usual model lacks.
+        if models[0].features()?.iter().all(|used| used.extractor() != named.extractor()) {
             return Ok(());
         }
         let mut copies: Vec<_> = models.iter().map(|model| Model::clone(model)).collect();
@@ -194,8 +198,9 @@ unsafe fn overload(
 /// Sets options of the extractor `feature_name`, such as "vif", wherever the model uses it. Call
 /// it before `vmaf_use_features_from_model`.
 ///
-/// An extractor that the model does not use is no error, and an unknown key gets a warning. Success
-/// frees `opts_dict`; after a failure the caller still owns it, and the model is unchanged.
+/// The options of an extractor that the model lacks are not read, and an unknown key gets a
+/// warning. Success frees `opts_dict`; after a failure the caller still owns it, and the model is
+/// unchanged.
 ///
 /// Returns 0, or `-EINVAL` if an argument is NULL or a value is invalid.
 #[unsafe(no_mangle)]

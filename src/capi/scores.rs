@@ -91,6 +91,11 @@ pub struct VmafModelCollectionScore {
     pub bootstrap: VmafBootstrapScore,
 }
 
+/// FFmpeg prints the score even after a failure, and it must not pass for a real one.
+fn unanswered(score: Option<&mut MaybeUninit<f64>>) -> Result<&mut f64> {
+    Ok(required(score, "score")?.write(f64::NAN))
+}
+
 /// Which frames a call asks about.
 enum Query {
     At(u32),
@@ -130,8 +135,9 @@ impl Query {
         score: Option<&mut MaybeUninit<f64>>,
     ) -> c_int {
         with_session(vmaf, |_, session| {
+            let score = unanswered(score)?;
             let columns = session.scorer.predict(&required(model, "model")?.0, self.frames()?)?;
-            required(score, "score")?.write(self.answer(columns[0])?);
+            *score = self.answer(columns[0])?;
             Ok(())
         })
     }
@@ -166,16 +172,17 @@ impl Query {
         score: Option<&mut MaybeUninit<f64>>,
     ) -> c_int {
         with_session(vmaf, |_, session| {
+            let score = unanswered(score)?;
             // SAFETY: the caller vouches for the string.
             let metric = unsafe { text(metric, "feature_name") }?;
             let series = session.scorer.scores_through(*self.frames()?.end())?.metric(&metric)?;
-            required(score, "score")?.write(self.answer(series)?);
+            *score = self.answer(series)?;
             Ok(())
         })
     }
 }
 
-/// Sets `*score` to the model's score at frame `index`.
+/// Sets `*score` to the model's score at frame `index`, or to NaN after a failure.
 ///
 /// A score exists once the frames that it needs have been submitted: for motion, that is the next
 /// frame (the next two in some models) or the end of the video. The call waits for work in flight.
@@ -191,7 +198,7 @@ pub extern "C" fn vmaf_score_at_index(
     Query::At(index).of_model(vmaf, model, score)
 }
 
-/// As `vmaf_score_at_index`, for a collection.
+/// As `vmaf_score_at_index`, for a collection. A failure leaves `*score` as it was.
 #[unsafe(no_mangle)]
 pub extern "C" fn vmaf_score_at_index_model_collection(
     vmaf: Option<&VmafContext>,
@@ -216,7 +223,7 @@ pub unsafe extern "C" fn vmaf_feature_score_at_index(
 }
 
 /// Sets `*score` to the model's pooled score over the frames from `index_low` to `index_high`, both
-/// included, less those that subsampling skips. It may be called any number of times.
+/// included, less those that subsampling skips, or to NaN after a failure. It may be called again.
 ///
 /// Returns 0, `-EINVAL` if one of the frames has no score or none is left, or the failure of earlier
 /// work.
@@ -232,7 +239,8 @@ pub extern "C" fn vmaf_score_pooled(
     Query::Pooled(pool_method, index_low..=index_high).of_model(vmaf, model, score)
 }
 
-/// As `vmaf_score_pooled`, for a collection. Each statistic is pooled on its own.
+/// As `vmaf_score_pooled`, for a collection. Each statistic is pooled on its own. A failure leaves
+/// `*score` as it was.
 #[unsafe(no_mangle)]
 pub extern "C" fn vmaf_score_pooled_model_collection(
     vmaf: Option<&VmafContext>,

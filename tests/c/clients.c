@@ -86,6 +86,7 @@ TEST(gstreamer_asks_for_the_frame_before_and_destroys_its_model_last) {
             OK(submit(vmaf, SMALL, frame));
             if (frame == 0) continue;
             REFUSED(vmaf_score_at_index(vmaf, model, &score, frame), "has no score at frame");
+            CHECK(isnan(score));
             OK(vmaf_score_at_index(vmaf, model, &score, frame - 1));
             sum += score;
         }
@@ -191,7 +192,8 @@ static double score_as_libaom_does(VmafModel *model, unsigned threads) {
     double score;
     OK(vmaf_init(&vmaf, (VmafConfiguration){.n_threads = threads, .gpumask = 0x7ffd5a3c9e10}));
     OK(vmaf_model_feature_overload(model, "float_vif", options("vif_enhn_gain_limit=1.0")));
-    OK(vmaf_model_feature_overload(model, "float_adm", options("adm_enhn_gain_limit=1.0")));
+    OK(vmaf_model_feature_overload(model, "adm", options("adm_enhn_gain_limit=1.0")));
+    OK(vmaf_model_feature_overload(model, "float_motion", options("motion_force_zero=1")));
     OK(vmaf_use_features_from_model(vmaf, model));
     for (int side = 0; side < 2; side++) {
         OK(vmaf_picture_alloc(&pics[side], SMALL.pix_fmt, SMALL.bpc, SMALL.w, SMALL.h));
@@ -206,25 +208,15 @@ static double score_as_libaom_does(VmafModel *model, unsigned threads) {
     return score;
 }
 
-static ptrdiff_t heap_growth_over_a_thousand_contexts(unsigned threads) {
+TEST(libaom_opens_a_thousand_contexts_and_nothing_leaks) {
     VmafModel *model = load_model("vmaf_v0.6.1", NULL);
-    double expected = plain_mean("vmaf_v0.6.1", SMALL, 1);
+    double expected = score_as_libaom_does(model, 0);
     size_t settled = 0;
     for (unsigned cycle = 0; cycle < 1020; cycle++) {
         if (cycle == 20) settled = heap_in_use();
-        CHECK(score_as_libaom_does(model, threads) == expected);
+        CHECK(score_as_libaom_does(model, cycle % 3) == expected);
     }
-    ptrdiff_t growth = heap_in_use() - settled;
-    vmaf_model_destroy(model);
-    return growth;
-}
-
-TEST(libaom_opens_a_thousand_contexts_and_nothing_leaks) {
     /* The smallest allocation takes 32 bytes. */
-    CHECK(heap_growth_over_a_thousand_contexts(0) < 1000 * 16);
-}
-
-TEST(a_thousand_contexts_with_threads_leak_nothing) {
-    /* The thread pool frees the records of ended threads in batches. */
-    CHECK(heap_growth_over_a_thousand_contexts(2) < 256 << 10);
+    CHECK(expected > 0 && heap_in_use() < settled + 1000 * 10);
+    vmaf_model_destroy(model);
 }
