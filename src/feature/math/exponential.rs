@@ -27,7 +27,7 @@ const BIAS: u32 = 127;
 
 /// The logarithm of a normal number from 0 to 1e38, with a relative error below 2e-7.
 #[inline(always)]
-pub(crate) fn log2<R: Real>(x: R) -> R {
+fn log2<R: Real>(x: R) -> R {
     let centred = x * SQRT_2;
     let exponent = centred.map_bits(23, 1, ROUNDER.to_bits() - BIAS) - ROUNDER;
     let rest = x.mul_add(centred.map_bits(23, -1 << 23, (2 * BIAS) << 23), -1.0);
