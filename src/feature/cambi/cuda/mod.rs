@@ -26,8 +26,8 @@ const MASK_STRIP: [usize; 2] = [116, 40];
 const MODE_TILE: [usize; 2] = [128, 8];
 const BANDING_TILE: [usize; 2] = [WARP, 16];
 const POOL_THREADS: usize = 256;
-/// The most blocks that share a list.
-const POOL_BLOCKS: usize = 128;
+/// The most blocks that share the lists of one scale in a batch.
+const POOL_BLOCKS: usize = 256;
 /// The bits of the threshold that one launch finds, and the launches that find all of them.
 const DIGIT_BITS: u32 = 10;
 const DIGITS: u32 = 3;
@@ -182,7 +182,7 @@ impl Pipeline {
             is_first: (digit == DIGITS - 1).into(),
             units_in_one: UNITS_IN_ONE as f32,
         };
-        let grid = [POOL_BLOCKS.div_ceil(batch.frames.len().div_ceil(2)), SCALES];
+        let grid = [POOL_BLOCKS / batch.frames.len(), SCALES];
         let selections = (0..DIGITS).rev().map(|digit| (&self.select, digit));
         selections.chain([(&self.sum, 0)]).try_for_each(|(kernel, digit)| {
             // SAFETY: the kernels read what has been listed, and write histograms and pools.
