@@ -37,6 +37,9 @@ options! {
     /// Every back end gives the same bits. The viewing distance times the display's height must be
     /// at least 3240, and weights are refused if some picture could overflow them. A reference
     /// with no detail, under a noise weight of 0, has an adm2 of 1 and an aim of 0.
+    ///
+    /// Where a side is below 33, libvmaf reads out of bounds. Here the edges are reflected as at
+    /// any other size.
     pub struct Adm("adm") {
         /// Also writes the numerator and denominator of each ratio.
         debug: bool = false => Output;
