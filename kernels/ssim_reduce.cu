@@ -9,28 +9,41 @@ struct ShrinkArguments {
     int padding;
 };
 
+// The columns of a box that share the address of a row.
+constexpr int GROUP = 4;
+
+// Adds up to GROUP columns of a box, in both pictures, to the two parts of its sum.
+template <class T>
+INLINE void add_columns(const ShrinkArguments &a, int left, int top, int count, float2 (&parts)[2]) {
+    int columns[GROUP];
+    Sum<true> sums[GROUP][2];
+    for (int i = 0; i < GROUP; i++) {
+        columns[i] = symmetric(left + i, a.source.width());
+        for (auto &sum : sums[i]) sum.start(a.anchor);
+    }
+#pragma unroll 2
+    for (int down = 0; down < a.factor; down++) {
+        int row = symmetric(top + down, a.source.height());
+        for (int i = 0; i < GROUP; i++)
+            for (int side = 0; side < 2; side++)
+                sums[i][side].add(a.source.at<T>(side, columns[i], row), a.weight);
+    }
+    for (int i = 0; i < GROUP; i++)
+        for (int side = 0; side < 2 && i < count; side++)
+            parts[side].x += sums[i][side].high - a.anchor, parts[side].y += sums[i][side].low;
+}
+
 // Each thread makes the mean of one box in both pictures.
 template <class T>
 INLINE void shrink(const ShrinkArguments &a) {
     int x = blockIdx.x * blockDim.x + threadIdx.x, y = blockIdx.y * blockDim.y + threadIdx.y;
     if (x >= a.shrunk[0].width || y >= a.shrunk[0].height) return;
     int left = x * a.factor - a.factor / 2, top = y * a.factor - a.factor / 2;
-    float highs[2] = {}, lows[2] = {};
+    float2 parts[2] = {};
 #pragma unroll 1
-    for (int across = 0; across < a.factor; across++) {
-        int column = symmetric(left + across, a.source.width());
-        Sum<true> sums[2];
-        for (auto &sum : sums) sum.start(a.anchor);
-#pragma unroll 4
-        for (int down = 0; down < a.factor; down++) {
-            int row = symmetric(top + down, a.source.height());
-            for (int side = 0; side < 2; side++)
-                sums[side].add(a.source.at<T>(side, column, row), a.weight);
-        }
-        for (int side = 0; side < 2; side++)
-            highs[side] += sums[side].high - a.anchor, lows[side] += sums[side].low;
-    }
-    for (int side = 0; side < 2; side++) a.shrunk[side].row<float>(y)[x] = highs[side] + lows[side];
+    for (int i = 0; i < a.factor; i += GROUP) add_columns<T>(a, left + i, top, a.factor - i, parts);
+    for (int side = 0; side < 2; side++)
+        a.shrunk[side].row<float>(y)[x] = parts[side].x + parts[side].y;
 }
 
 constexpr int RADIUS = 4, TAPS = 2 * RADIUS + 1;
@@ -45,14 +58,24 @@ struct HalveArguments {
     float anchor;
 };
 
+// A warp loads a row at a time, with four columns in each lane.
 template <class T>
 INLINE void load_tile(const Source &source, int side, int2 corner, float (*tile)[COLUMNS]) {
-    int thread = threadIdx.y * WARP + threadIdx.x, column = thread % COLUMNS;
-    int x = symmetric(corner.x + column, source.width());
-#pragma unroll 12
-    for (int i = 0; i < ROWS * COLUMNS / THREADS; i++) {
-        int row = i * (THREADS / COLUMNS) + thread / COLUMNS;
-        tile[row][column] = source.at<T>(side, x, symmetric(corner.y + row, source.height()));
+    constexpr int WARPS = THREADS / WARP;
+    int column = 4 * threadIdx.x, x = corner.x + column;
+    if (x >= 0 && x + 4 <= source.width()) {
+#pragma unroll
+        for (int i = 0; i < ROWS / WARPS; i++) {
+            int row = i * WARPS + threadIdx.y, y = symmetric(corner.y + row, source.height());
+            *reinterpret_cast<float4 *>(&tile[row][column]) = source.four<T>(side, x, y);
+        }
+    } else if (x < source.width() + RADIUS) {
+#pragma unroll 3
+        for (int i = 0; i < ROWS / WARPS; i++) {
+            int row = i * WARPS + threadIdx.y, y = symmetric(corner.y + row, source.height());
+            for (int k = 0; k < 4; k++)
+                tile[row][column + k] = source.at<T>(side, symmetric(x + k, source.width()), y);
+        }
     }
 }
 

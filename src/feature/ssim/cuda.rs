@@ -126,7 +126,8 @@ impl Stage<HalveArguments> {
 }
 
 pub(in crate::feature) struct Lane {
-    measure: Kernel<MeasureArguments>,
+    /// For each scale.
+    measures: Vec<Kernel<MeasureArguments>>,
     /// Makes the finest scale, unless that is the pictures themselves.
     shrink: Option<Stage<ShrinkArguments>>,
     /// Makes each of the others.
@@ -162,14 +163,15 @@ impl<V: Variant> CudaExtractor for SsimPass<V> {
     fn lane(&self, gpu: &Gpu, capacity: usize) -> Result<Lane> {
         let pyramid = &self.pyramid;
         let shrink = if pyramid.format.depth() == 8 { "ssim_shrink_u8" } else { "ssim_shrink_u16" };
-        let (halve, measure) = match pyramid.exact {
-            true => ("ssim_halve_exact", "ssim_exact"),
-            false => ("ssim_halve_fused", "ssim_fused"),
+        let halve = if pyramid.exact { "ssim_halve_exact" } else { "ssim_halve_fused" };
+        let measure = |scale| {
+            let name = if pyramid.has_exact_windows(scale) { "ssim_exact" } else { "ssim_fused" };
+            Kernel::load(gpu, MEASURE_PTX, name)
         };
         let shrink = || Stage::new(gpu, shrink, capacity, pyramid.base());
         let halving = |size| Stage::new(gpu, halve, capacity, size);
         Ok(Lane {
-            measure: Kernel::load(gpu, MEASURE_PTX, measure)?,
+            measures: (0..pyramid.scales).map(measure).collect::<Result<_>>()?,
             shrink: (pyramid.shrink > 1).then(shrink).transpose()?,
             halvings: pyramid.sizes().skip(1).map(halving).collect::<Result<_>>()?,
         })
@@ -189,10 +191,11 @@ impl<V: Variant> CudaExtractor for SsimPass<V> {
             source = stage.shrink(batch, source, &self.pyramid)?;
         }
         for (scale, stage) in lane.halvings.iter().enumerate() {
-            measure(batch, source, &lane.measure, scale)?;
+            measure(batch, source, &lane.measures[scale], scale)?;
             source = stage.halve(batch, source)?;
         }
-        measure(batch, source, &lane.measure, lane.halvings.len())
+        let coarsest = lane.halvings.len();
+        measure(batch, source, &lane.measures[coarsest], coarsest)
     }
 
     fn read(&self, result: &[u8]) -> Result<Vec<Losses>> {

@@ -79,9 +79,7 @@ impl<V: Variant> Extractor for SsimPass<V> {
     }
 
     fn scalar<T: Sample>(&self, frame: &Frame<PictureRef>) -> Result<Vec<Losses>> {
-        let losses =
-            if self.pyramid.exact { scalar::losses::<T, true> } else { scalar::losses::<T, false> };
-        losses(&self.pyramid, [frame.reference.plane(0), frame.distorted.plane(0)])
+        scalar::losses::<T>(&self.pyramid, [frame.reference.plane(0), frame.distorted.plane(0)])
     }
 
     fn scratch(&self) -> Result<simd::Cascade> {
@@ -100,7 +98,8 @@ impl<V: Variant> Extractor for SsimPass<V> {
     }
 
     fn bands(&self) -> usize {
-        Band::count_for(self.pyramid.format.height())
+        // The coarse scales reach far beyond a band.
+        Band::count_for(self.pyramid.format.height() / self.pyramid.scales.min(2))
     }
 
     fn merge(upper: &mut Vec<Losses>, lower: Vec<Losses>) {

@@ -48,7 +48,7 @@ pub(in crate::feature) struct Pyramid {
     /// The side of a box.
     pub shrink: usize,
     pub scales: usize,
-    /// Whether the filters use the exact [`Sum`]. Boxes always do.
+    /// Whether every filter uses the exact [`Sum`]. Boxes and the coarsest windows always do.
     pub exact: bool,
 }
 
@@ -63,6 +63,10 @@ impl Pyramid {
     pub fn sizes(&self) -> impl Iterator<Item = (usize, usize)> {
         let (width, height) = self.base();
         (0..self.scales).map(move |scale| (width.div_ceil(1 << scale), height.div_ceil(1 << scale)))
+    }
+
+    pub fn has_exact_windows(&self, scale: usize) -> bool {
+        self.exact || scale + 1 == self.scales
     }
 
     /// The rows or columns, among `len`, of the box at `index`.

@@ -6,16 +6,17 @@ use super::window::{self, Losses, SIDE, UNIT};
 use crate::feature::image::Image;
 use crate::{Plane, Result, Sample};
 
-pub(super) fn losses<T: Sample, const EXACT: bool>(
-    pyramid: &Pyramid,
-    planes: [Plane<T>; 2],
-) -> Result<Vec<Losses>> {
+pub(super) fn losses<T: Sample>(pyramid: &Pyramid, planes: [Plane<T>; 2]) -> Result<Vec<Losses>> {
     let (mut reference, mut distorted) = (shrink(pyramid, planes[0])?, shrink(pyramid, planes[1])?);
-    let mut scales = vec![measure::<EXACT>(&reference, &distorted)?];
-    for size in pyramid.sizes().skip(1) {
-        reference = halve::<EXACT>(&reference, size)?;
-        distorted = halve::<EXACT>(&distorted, size)?;
-        scales.push(measure::<EXACT>(&reference, &distorted)?);
+    let halve = if pyramid.exact { halve::<true> } else { halve::<false> };
+    let mut scales = Vec::new();
+    for (scale, size) in pyramid.sizes().enumerate() {
+        if scale > 0 {
+            (reference, distorted) = (halve(&reference, size)?, halve(&distorted, size)?);
+        }
+        let measure =
+            if pyramid.has_exact_windows(scale) { measure::<true> } else { measure::<false> };
+        scales.push(measure(&reference, &distorted)?);
     }
     Ok(scales)
 }
@@ -53,7 +54,8 @@ fn measure<const EXACT: bool>(reference: &Image, distorted: &Image) -> Result<Lo
     let mut sums = Losses::default();
     for (x, y) in (0..rows).flat_map(|y| (0..columns).map(move |x| (x, y))) {
         let mean = |moment: &Image| window::filter::<_, EXACT>(|k| moment.at(x, y + k));
-        for (sum, loss) in sums.iter_mut().zip(window::losses(moments.each_ref().map(mean))) {
+        let losses = window::losses(moments.each_ref().map(mean));
+        for (sum, loss) in sums[..window::summed(EXACT)].iter_mut().zip(losses) {
             *sum += (loss * UNIT).round_ties_even() as i64;
         }
     }

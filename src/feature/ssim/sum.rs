@@ -7,7 +7,7 @@ use crate::feature::math::Real;
 /// libvmaf rounds each product to `f32`, adds them in `f64` and rounds the total. The `EXACT` sum
 /// gets that result without `f64`, which most GPUs run slowly. It adds to an anchor, a power of two
 /// that outweighs the terms, and so can tell exactly what each addition dropped. Only terms below
-/// 2^-22 of the anchor lose bits, and those are too dark to move a score.
+/// a millionth of the anchor lose bits, and those are too dark to move a score.
 ///
 /// The other sum adds the values that share a tap, and fuses their product into the total.
 #[derive(Clone, Copy)]

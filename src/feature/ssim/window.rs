@@ -35,11 +35,10 @@ pub(super) fn filter<R: Real, const EXACT: bool>(under: impl Fn(usize) -> R) -> 
     Sum::<R, EXACT>::new(under(0).constant(ANCHOR)).plus_symmetric(&TAPS, under).total()
 }
 
-/// How far a window's SSIM, luminance, contrast and structure each fall short of 1.
+/// How far a window's contrast, structure and luminance terms, and their product, fall short of 1.
 ///
-/// Good encodes score near 1, where a loss has more digits than the term. That stands in for
-/// the `f64` in which libvmaf divides the first two terms. Last comes the luminance term itself,
-/// for white against black, where it has the more digits.
+/// Good encodes score near 1, where a loss has more digits than the term. That stands in for the
+/// `f64` in which libvmaf divides. Last comes the luminance term itself, for white against black.
 #[inline(always)]
 pub(super) fn losses<R: Real>([x, y, xx, yy, xy]: [R; 5]) -> [R; 5] {
     let (variance_x, variance_y) = ((xx - x * x).max(0.0), (yy - y * y).max(0.0));
@@ -48,13 +47,17 @@ pub(super) fn losses<R: Real>([x, y, xx, yy, xy]: [R; 5]) -> [R; 5] {
     let covariance = R::select(product.above(0.0), covariance, covariance.max(0.0));
     let spread = product.sqrt();
 
-    let (one, l, c) = (x.constant(1.0), x * x + y * y + C1, variance_x + variance_y + C2);
-    let inverse = one / (l * c);
-    let luminance = ((-(x + x)).mul_add(y, l) - C1) * (inverse * c);
-    let contrast = (spread.mul_add(-2.0, c) - C2) * (inverse * l);
-    let structure = one - (covariance + C2 / 2.0) / (spread + C2 / 2.0);
-    let whole = compound(compound(luminance, contrast), structure);
-    [whole, luminance, contrast, structure, (x + x).mul_add(y, C1) * (inverse * c)]
+    let (l, c) = (x * x + y * y + C1, variance_x + variance_y + C2);
+    let contrast = (spread.mul_add(-2.0, c) - C2) / c;
+    let structure = x.constant(1.0) - (covariance + C2 / 2.0) / (spread + C2 / 2.0);
+    let luminance = ((-(x + x)).mul_add(y, l) - C1) / l;
+    let whole = compound(compound(contrast, structure), luminance);
+    [contrast, structure, luminance, whole, (x + x).mul_add(y, C1) / l]
+}
+
+/// How many of the losses count. Fused sums serve only the finer scales of MS-SSIM's score.
+pub(super) const fn summed(exact: bool) -> usize {
+    if exact { 5 } else { 2 }
 }
 
 /// The loss of a product, from those of its factors.
@@ -74,11 +77,10 @@ pub(in crate::feature) struct Similarity {
 impl Similarity {
     pub(super) fn mean(losses: Losses, (width, height): (usize, usize)) -> Self {
         let windows = ((width + 1 - SIDE) * (height + 1 - SIDE)) as f64;
-        let [losses @ .., luminance] = losses.map(|sum| sum as f64 / f64::from(UNIT) / windows);
-        let mut means = losses.map(|loss| 1.0 - loss);
-        if luminance < 0.5 {
-            means[1] = luminance;
-        }
+        let [contrast, structure, luminance, whole, itself] =
+            losses.map(|sum| sum as f64 / f64::from(UNIT) / windows);
+        let luminance = if luminance > 0.5 { itself } else { 1.0 - luminance };
+        let means = [1.0 - whole, luminance, 1.0 - contrast, 1.0 - structure];
         let [whole, terms @ ..] = means.map(|mean| f64::from(mean as f32));
         Self { whole, terms }
     }

@@ -50,7 +50,7 @@ impl Cascade {
     pub fn new(pyramid: &Pyramid) -> Result<Self> {
         let scale = |(index, size @ (width, height))| {
             let halver = (index + 1 < pyramid.scales).then(|| Halver::new(size, pyramid.exact));
-            let windows = Windows::new(width, pyramid.exact)?;
+            let windows = Windows::new(width, pyramid.has_exact_windows(index))?;
             Ok(Scale { height, pending: 0..0, windows, halver: halver.transpose()? })
         };
         let line = || Line::new(pyramid.base().0, 2);

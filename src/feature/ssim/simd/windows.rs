@@ -100,7 +100,7 @@ fn measure<S: Vector, const EXACT: bool>(
                 |k| Moments::load(simd, rows[k], 5 * x),
             );
             let losses = window::losses(means.0.map(|mean| Floats::<S>([mean])));
-            for (total, Floats([loss])) in totals.iter_mut().zip(losses) {
+            for (total, Floats([loss])) in totals[..window::summed(EXACT)].iter_mut().zip(losses) {
                 let fixed = (loss * UNIT).round_ties_even().to_int::<S::i32s>();
                 let (lower, upper) = (fixed & inside).widen();
                 *total += lower + upper;
