@@ -154,4 +154,5 @@ files! {
     float_psnr,
     ansnr,
     moment,
+    float_models,
 }

@@ -60,7 +60,7 @@ impl Timeline {
             if difference.is_some() {
                 sink.put(request, frame, MOTION2, options.motion(least));
             }
-            sink.put(request, frame, MOTION3, options.motion3(least));
+            sink.put(request, frame, MOTION3.late(), options.motion3(least));
         }
     }
 }
