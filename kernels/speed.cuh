@@ -13,7 +13,9 @@ struct Filter {
     float taps[MAX_TAPS];
     int len;
 
-    INLINE int source(int centre, int tap, int size) const { return mirror(centre + tap - len / 2, size); }
+    INLINE int source(int centre, int tap, int size) const {
+        return mirror(centre + tap - len / 2, size);
+    }
 };
 
 // A plane of values for each signal of each frame.

@@ -56,7 +56,9 @@ INLINE void covariance(const Analysis &a, Matrix &matrix) {
 #pragma unroll
     for (int left = 0; left < SIDE; left++) {
         if (left >= lefts) break;
-        if (left > 0) sums[left] = sums[left - 1] - columns[(left - 1) * stride] + columns[(left - 1 + width) * stride];
+        if (left > 0)
+            sums[left] = sums[left - 1] - columns[(left - 1) * stride] +
+                         columns[(left - 1 + width) * stride];
         if (index == TOTALS) totals[top][left] = sums[left];
     }
     __syncthreads();

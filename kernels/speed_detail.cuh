@@ -10,8 +10,12 @@ struct Signal {
 struct Axis {
     u64 indices, weights, stride;
 
-    INLINE int index(int position, int tap) const { return __ldg(global<int>(indices) + tap * u32(stride) + position); }
-    INLINE float weight(int position, int tap) const { return __ldg(global<float>(weights) + tap * u32(stride) + position); }
+    INLINE int index(int position, int tap) const {
+        return __ldg(global<int>(indices) + tap * u32(stride) + position);
+    }
+    INLINE float weight(int position, int tap) const {
+        return __ldg(global<float>(weights) + tap * u32(stride) + position);
+    }
 };
 
 struct Shrinking {
@@ -48,7 +52,8 @@ struct Resampled {
 #pragma unroll UNROLL
             for (int across = 0; across < taps; across++) {
                 float weight = a.columns.weight(x, across) * a.rows.weight(y, down);
-                sum += Unscaled::at<T>(a, a.columns.index(x, across), a.rows.index(y, down)) * weight;
+                sum +=
+                    Unscaled::at<T>(a, a.columns.index(x, across), a.rows.index(y, down)) * weight;
                 weights += weight;
             }
         }
@@ -64,23 +69,27 @@ INLINE void shrink(const Shrinking &a) {
     u32 per_block = THREADS / filter.len, first = blockIdx.x * per_block;
     u32 count = min(per_block, a.coarse.area() - first), value = threadIdx.x / filter.len;
     if (value < count) {
-        int x = (first + value) % a.coarse.width * a.decimation, y = (first + value) / a.coarse.width * a.decimation;
+        int x = (first + value) % a.coarse.width * a.decimation,
+            y = (first + value) / a.coarse.width * a.decimation;
         x = filter.source(x, threadIdx.x % filter.len, a.scaled_width);
         float sum = 0;
 #pragma unroll 3
         for (int tap = 0; tap < filter.len; tap++)
-            sum += filter.taps[tap] * Scaling::template at<T>(a, x, filter.source(y, tap, a.scaled_height));
+            sum += filter.taps[tap] *
+                   Scaling::template at<T>(a, x, filter.source(y, tap, a.scaled_height));
         columns[threadIdx.x] = sum;
     }
     __syncthreads();
     if (threadIdx.x >= count) return;
     float sum = 0;
-    for (int tap = 0; tap < filter.len; tap++) sum += filter.taps[tap] * columns[threadIdx.x * filter.len + tap];
+    for (int tap = 0; tap < filter.len; tap++)
+        sum += filter.taps[tap] * columns[threadIdx.x * filter.len + tap];
     a.coarse.of(blockIdx.y)[first + threadIdx.x] = sum;
 }
 
 INLINE void remove_mean(const Analysis &a) {
-    int value = blockIdx.x * THREADS + threadIdx.x, x = value % a.detail.width, y = value / a.detail.width;
+    int value = blockIdx.x * THREADS + threadIdx.x, x = value % a.detail.width,
+        y = value / a.detail.width;
     if (y >= a.detail.height) return;
     const float *coarse = a.coarse.of(blockIdx.y);
     const Filter &filter = a.local_mean;
@@ -90,7 +99,8 @@ INLINE void remove_mean(const Analysis &a) {
         float sum = 0;
 #pragma unroll 3
         for (int down = 0; down < filter.len; down++)
-            sum += filter.taps[down] * column[filter.source(y, down, a.coarse.height) * a.coarse.width];
+            sum += filter.taps[down] *
+                   column[filter.source(y, down, a.coarse.height) * a.coarse.width];
         mean += filter.taps[across] * sum;
     }
     a.detail.of(blockIdx.y)[value] = coarse[y * a.coarse.width + x] - mean;

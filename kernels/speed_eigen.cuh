@@ -18,7 +18,8 @@ INLINE float element(const float (&column)[ORDER], int row) {
 // Returns that coupling. The vectors are zero up to the pivot, so the loops need not skip.
 INLINE float reflect(float (&column)[ORDER], int pivot) {
     int lane = threadIdx.x, next = pivot + 1;
-    float entry = element(column, pivot), head = in_lane(entry, next), tail = length(lane > next ? entry : 0);
+    float entry = element(column, pivot), head = in_lane(entry, next),
+          tail = length(lane > next ? entry : 0);
     if (tail == 0) return head;
     float coupling = head >= 0 ? -hypotenuse(head, tail) : hypotenuse(head, tail);
     float scale = (coupling - head) / coupling;
@@ -29,7 +30,8 @@ INLINE float reflect(float (&column)[ORDER], int pivot) {
     image = lane >= next ? image : 0;
     image += normal * (-0.5f * scale * ordered_sum(image * normal));
 #pragma unroll
-    for (int i = 0; i < ORDER; i++) column[i] -= normal * in_lane(image, i) + image * in_lane(normal, i);
+    for (int i = 0; i < ORDER; i++)
+        column[i] -= normal * in_lane(image, i) + image * in_lane(normal, i);
     return coupling;
 }
 
@@ -38,7 +40,8 @@ struct Tridiagonal {
     float diagonal, coupling;
 
     INLINE u32 coupled(double negligible) const {
-        double size = fabsf(coupling), scale = fabsf(diagonal) + fabsf(__shfl_down_sync(ALL_LANES, diagonal, 1));
+        double size = fabsf(coupling),
+               scale = fabsf(diagonal) + fabsf(__shfl_down_sync(ALL_LANES, diagonal, 1));
         return __ballot_sync(ALL_LANES, size > 0 && size >= negligible * scale);
     }
 
@@ -64,7 +67,8 @@ struct Tridiagonal {
             float cos = steep ? smaller : larger, sin = steep ? larger : smaller;
 
             float top = sin * upper + cos * between, bottom = sin * between + cos * lower;
-            float settled = cos * (cos * upper - sin * between) + sin * (sin * lower - cos * between);
+            float settled =
+                cos * (cos * upper - sin * between) + sin * (sin * lower - cos * between);
             coupling = lane == i - 1 && i > first ? cos * lead - sin * bulge : coupling;
             diagonal = lane == i ? settled : diagonal;
             lead = cos * top - sin * bottom, upper = sin * top + cos * bottom;
@@ -91,7 +95,8 @@ INLINE Tridiagonal tridiagonalise(const Matrix &matrix) {
 INLINE void find_eigenvalues(const Analysis &a, const Matrix &matrix, Source &source) {
     int lane = threadIdx.x;
     Tridiagonal form = {};
-    if (__any_sync(ALL_LANES, lane < ORDER && matrix[lane][lane] >= a.negligible)) form = tridiagonalise(matrix);
+    if (__any_sync(ALL_LANES, lane < ORDER && matrix[lane][lane] >= a.negligible))
+        form = tridiagonalise(matrix);
     u32 coupled = form.coupled(a.negligible);
     for (int sweep = 0; sweep < a.max_sweeps && coupled != 0; sweep++) {
         int above = __clz(coupled), last = WARP - above;

@@ -32,7 +32,8 @@ INLINE void factorise(const Analysis &a, const Matrix &covariance, Source &sourc
 #pragma unroll 1
         for (int i = max(pivot - 1, 0) + warp; i < ORDER; i += WARPS) {
             float reflection = normal * (-2 * __shfl_sync(ALL_LANES, normal, i)) + (lane == i);
-            float first = times(reflection, rest[from], column), second = times(reflection, orthogonal[from], column);
+            float first = times(reflection, rest[from], column),
+                  second = times(reflection, orthogonal[from], column);
             if (lane < ORDER) rest[to][i][lane] = first, orthogonal[to][i][lane] = second;
         }
         __syncthreads();
@@ -40,8 +41,10 @@ INLINE void factorise(const Analysis &a, const Matrix &covariance, Source &sourc
     bool regular = true;
 #pragma unroll 1
     for (int i = warp; i < ORDER; i += WARPS) {
-        float element = orthogonal[(ORDER - 1) % 2][i][column], product = times(element, covariance, column);
-        if (lane < ORDER) source.orthogonal[i][lane] = element, source.triangular[i][lane] = product;
+        float element = orthogonal[(ORDER - 1) % 2][i][column],
+              product = times(element, covariance, column);
+        if (lane < ORDER)
+            source.orthogonal[i][lane] = element, source.triangular[i][lane] = product;
         regular &= lane != i || fabsf(product) >= a.negligible;
     }
     regular = __syncthreads_and(regular);

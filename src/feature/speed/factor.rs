@@ -43,8 +43,8 @@ impl Factors {
         let mut solution = [Row::ZERO; ORDER];
         for i in (0..ORDER).rev() {
             let mut rest = self.orthogonal[i].times(blocks, 0);
-            for known in i + 1..ORDER {
-                rest = rest - solution[known] * self.triangular[i][known];
+            for (&known, &factor) in solution[i + 1..].iter().zip(&self.triangular[i][i + 1..]) {
+                rest = rest - known * factor;
             }
             solution[i] = rest / self.triangular[i][i];
         }

@@ -16,6 +16,7 @@ mod entropy;
 mod factor;
 mod matrix;
 mod scalar;
+mod settings;
 mod simd;
 mod temporal;
 #[cfg(test)]
@@ -26,7 +27,7 @@ use std::ops::Range;
 use super::Metric;
 use super::extractor::Extractor;
 use super::frame::{Band, Frame, Needs};
-use super::image::{KernelScale, Prescale, Resampling};
+use super::image::KernelScale;
 use super::options::Options;
 use super::sink::Sink;
 use crate::simd::Vector;
@@ -34,6 +35,7 @@ use crate::{Format, PictureRef, Plane, Result, Sample};
 pub use chroma::SpeedChroma;
 use detail::{Detail, Reduction};
 use entropy::Observer;
+use settings::Settings;
 pub use temporal::SpeedTemporal;
 
 /// One sample in this many is kept, across and down.
@@ -51,14 +53,6 @@ const SINGULAR: &str = "SpEED: a plane is too flat or too small for its covarian
 pub(super) struct Signal<P> {
     picture: P,
     minus: Option<P>,
-}
-
-/// The options that both extractors have.
-pub(super) struct Settings {
-    kernel_scale: f64,
-    prescale: Prescale,
-    method: Resampling,
-    observer: Observer,
 }
 
 /// What sets the two extractors apart.

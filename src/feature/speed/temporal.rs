@@ -2,28 +2,18 @@
 
 use std::ops::Range;
 
-use super::{Distance, Observer, Settings, Signal, Variant};
+use super::settings::{Settings, speed_options};
+use super::{Distance, Signal, Variant};
 use crate::feature::Metric;
 use crate::feature::frame::{Frame, Needs};
-use crate::feature::image::{Prescale, Resampling};
-use crate::feature::options::options;
+use crate::feature::image::Resampling;
 use crate::picture::Channels;
 
-options! {
+speed_options! {
     /// How much the entropy of the change between frames differs (SpEED). 0 means no difference.
     ///
     /// The first frame scores 0, as does one that has not changed in either video.
     pub struct SpeedTemporal("speed_temporal") {
-        /// A factor on the size of the Gaussian filters. Only some values, such as 0.5, 1.5 and 2.
-        speed_kernelscale: f64 = 1.0, 0.1..=4.0 => Suffix("ks");
-        /// A factor on the picture's sides. The smallest picture changes by its inverse.
-        speed_prescale: f64 = 1.0, 0.1..=4.0 => Suffix("ps");
-        /// How `speed_prescale` resamples.
-        speed_prescale_method: Resampling = Resampling::Nearest => Suffix("psm");
-        /// The noise of the viewer's visual system.
-        speed_sigma_nn: f64 = 0.29, 0.1..=2.0 => Suffix("snn");
-        /// Blocks count only if they exceed that noise by this fraction.
-        speed_nn_floor: f64 = 0.0, 0.0..=1.0 => Suffix("nnf");
         /// Changes the metric's name alone, as in libvmaf.
         speed_max_val: f64 = 1000.0, 0.0..=1000.0 => Suffix("mxv");
         /// Measures the change from the earlier distorted picture to the current reference.
@@ -38,12 +28,7 @@ impl Variant for SpeedTemporal {
     const PLANES: Range<usize> = 0..1;
 
     fn settings(&self) -> Settings {
-        Settings {
-            kernel_scale: self.speed_kernelscale,
-            prescale: Prescale(self.speed_prescale),
-            method: self.speed_prescale_method,
-            observer: Observer::new(self.speed_sigma_nn, self.speed_nn_floor, 0),
-        }
+        self.settings_with(0)
     }
 
     fn needs(&self) -> Needs {

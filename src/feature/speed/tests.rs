@@ -1,4 +1,5 @@
 use super::*;
+use crate::feature::Resampling;
 use crate::feature::testing::Check;
 use crate::feature::testing::support::clip::{Clip, Content};
 use crate::{Error, Feature, Layout, Picture, Scorer, Scores};
