@@ -1,4 +1,4 @@
-// SpEED, in five launches. src/feature/speed has the definition, whose roundings these repeat.
+// SpEED, in six launches. src/feature/speed has the definition, whose roundings these repeat.
 //
 // blockIdx.y counts a frame's signals, two for each plane, or in the last launch its planes.
 #include "speed_covariance.cuh"
@@ -23,6 +23,7 @@ KERNEL(speed_shrink_bilinear_u16, THREADS, Shrinking, shrink<u16, Resampled<2>>)
 KERNEL(speed_shrink_resampled_u8, THREADS, Shrinking, shrink<u8, Resampled<ANY_TAPS>>)
 KERNEL(speed_shrink_resampled_u16, THREADS, Shrinking, shrink<u16, Resampled<ANY_TAPS>>)
 KERNEL(speed_remove_mean, THREADS, Analysis, remove_mean)
+KERNEL(speed_centre, THREADS, Analysis, centre)
 KERNEL(speed_sum_columns, THREADS, Analysis, sum_columns)
 KERNEL(speed_decompose, THREADS, Analysis, decompose)
 KERNEL(speed_compare, THREADS, Analysis, compare)

@@ -36,10 +36,13 @@ struct Source {
 };
 
 struct Analysis {
-    Grids<float> coarse;
-    Grids<double> detail;
+    Grids<float> coarse, detail;
+    // The detail less the mean at the middle of a block.
+    Grids<double> centred;
     // A row for each column of the detail, with its sum for each top row and lag.
     Grids<double> columns;
+    // The mean of `centred` at each position of a block, as libvmaf rounds it.
+    Grids<double> means;
     Slots sources, distances;
     double negligible, unit_entropy, log2_series[8];
     Filter local_mean;

@@ -19,7 +19,7 @@ INLINE double log2(const Analysis &a, double value) {
 }
 
 // The mean of the block times the covariance's inverse times the block.
-INLINE float variance_of(const Source &source, const double *corner, int stride) {
+INLINE float variance_of(const Source &source, const float *corner, int stride) {
     float block[ORDER], solution[ORDER];
 #pragma unroll
     for (int i = 0; i < ORDER; i++) block[i] = corner[i / SIDE * stride + i % SIDE];

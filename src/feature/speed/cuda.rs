@@ -80,7 +80,9 @@ struct Shrinking {
 struct Analysis {
     coarse: Grids,
     detail: Grids,
+    centred: Grids,
     columns: Grids,
+    means: Grids,
     sources: Slots,
     distances: Slots,
     negligible: f64,
@@ -139,6 +141,7 @@ impl Memory<'_> {
 pub(in crate::feature) struct Lane {
     shrink: Kernel<Shrinking>,
     remove_mean: Kernel<Analysis>,
+    centre: Kernel<Analysis>,
     sum_columns: Kernel<Analysis>,
     decompose: Kernel<Analysis>,
     compare: Kernel<Analysis>,
@@ -174,8 +177,10 @@ impl<V: Variant> SpeedPass<V> {
         };
         let analysis = Analysis {
             coarse: shrinking.coarse,
-            detail: memory.grids::<f64>(reduction.detail_size())?,
+            detail: memory.grids::<f32>(reduction.detail_size())?,
+            centred: memory.grids::<f64>(reduction.detail_size())?,
             columns: memory.grids::<f64>((SIDE * LAGS, reduction.detail_size().0))?,
+            means: memory.grids::<f64>((SIDE, SIDE))?,
             sources: memory.for_each_signal(SOURCE_BYTES)?,
             distances: Slots::zeroed(),
             negligible: NEGLIGIBLE,
@@ -210,6 +215,7 @@ impl<V: Variant> CudaExtractor for SpeedPass<V> {
         Ok(Lane {
             shrink: Kernel::load(gpu, PTX, self.shrink_kernel())?,
             remove_mean: Kernel::load(gpu, PTX, "speed_remove_mean")?,
+            centre: Kernel::load(gpu, PTX, "speed_centre")?,
             sum_columns: Kernel::load(gpu, PTX, "speed_sum_columns")?,
             decompose: Kernel::load(gpu, PTX, "speed_decompose")?,
             compare: Kernel::load(gpu, PTX, "speed_compare")?,
@@ -236,6 +242,7 @@ impl<V: Variant> CudaExtractor for SpeedPass<V> {
         unsafe {
             batch.launch(&lane.shrink, coarse, block, &shrinking)?;
             batch.launch(&lane.remove_mean, detail, block, &analysis)?;
+            batch.launch(&lane.centre, [1, 2 * planes], block, &analysis)?;
             batch.launch(&lane.sum_columns, columns, block, &analysis)?;
             batch.launch(&lane.decompose, [2, 2 * planes], block, &analysis)?;
             batch.launch(&lane.compare, [1, planes], block, &analysis)

@@ -48,9 +48,12 @@ impl Reduction {
 /// Columns that are summed side by side.
 pub(super) const STRIP: usize = 32;
 
-/// The coarse plane less its local mean. The values are `f32`, widened for the covariance.
+/// The coarse plane less its local mean.
 pub(super) struct Detail {
-    values: Buffer<f64>,
+    /// The rows, one after the other, and room to read a strip from any value on.
+    pub values: Buffer<f32>,
+    /// The covariance's working copy.
+    pub centred: Buffer<f64>,
     pub width: usize,
     pub height: usize,
 }
@@ -58,20 +61,15 @@ pub(super) struct Detail {
 impl Detail {
     pub fn new(reduction: &Reduction) -> Result<Self> {
         let (width, height) = reduction.detail_size();
-        Ok(Self { values: Buffer::zeroed(width * height + STRIP)?, width, height })
+        let len = width * height + STRIP;
+        Ok(Self { values: Buffer::zeroed(len)?, centred: Buffer::zeroed(len)?, width, height })
     }
 
     #[inline(always)]
     pub fn set_row(&mut self, y: usize, coarse: &[f32], mean: &[f32]) {
         let row = &mut self.values[y * self.width..][..self.width];
         for (value, (coarse, mean)) in row.iter_mut().zip(coarse.iter().zip(mean)) {
-            *value = f64::from(coarse - mean);
+            *value = coarse - mean;
         }
-    }
-
-    /// The rows, one after the other, and room to read a strip from any value on.
-    #[inline(always)]
-    pub fn values(&self) -> &[f64] {
-        &self.values
     }
 }

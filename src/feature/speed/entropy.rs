@@ -33,13 +33,14 @@ impl Observer {
 
     /// The mean distance of the blocks.
     #[inline(always)]
-    pub fn distance(&self, details: &[Detail; 2]) -> Distance {
+    pub fn distance(&self, details: &mut [Detail; 2]) -> Distance {
+        let count = details[0].width * details[0].height / ORDER;
         let mut sources = [None, None];
         for (source, detail) in sources.iter_mut().zip(details) {
             *source = Source::of(detail);
         }
         let [Some(reference), Some(distorted)] = &sources else { return Distance(None) };
-        let (count, mut sum) = (details[0].width * details[0].height / ORDER, 0.0);
+        let mut sum = 0.0;
         for first in (0..count).step_by(LANES) {
             let blocks = first..count.min(first + LANES);
             let mut sides = [Blocks { variance: Row::ZERO, entropy: Row::ZERO }; 2];
@@ -94,7 +95,7 @@ struct Blocks {
 
 impl<'a> Source<'a> {
     #[inline(always)]
-    fn of(detail: &'a Detail) -> Option<Self> {
+    fn of(detail: &'a mut Detail) -> Option<Self> {
         let matrix = covariance(detail);
         Some(Self { detail, eigenvalues: eigenvalues(&matrix)?, factors: Factors::of(&matrix)? })
     }
@@ -102,12 +103,12 @@ impl<'a> Source<'a> {
     /// Up to a row's worth of blocks, counted in reading order.
     #[inline(always)]
     fn blocks(&self, blocks: Range<usize>, noise: f32) -> Blocks {
-        let (values, width) = (self.detail.values(), self.detail.width);
+        let (values, width) = (&self.detail.values[..], self.detail.width);
         let mut columns = [Row::ZERO; ORDER];
         for (lane, block) in blocks.enumerate() {
             let corner = block * SIDE / width * SIDE * width + block * SIDE % width;
             for (i, row) in columns.iter_mut().enumerate() {
-                row[lane] = values[corner + i / SIDE * width + i % SIDE] as f32;
+                row[lane] = values[corner + i / SIDE * width + i % SIDE];
             }
         }
         let (variance, mut sums) = (self.factors.variances(&columns), Row::ZERO);

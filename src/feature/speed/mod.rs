@@ -138,7 +138,7 @@ impl<V: Variant> Extractor for SpeedPass<V> {
         let distance = |plane| {
             let [reference, distorted] =
                 self.signals::<T>(frame, plane).map(|side| scalar::detail(&self.reduction, side));
-            Ok(self.observer.distance(&[reference?, distorted?]))
+            Ok(self.observer.distance(&mut [reference?, distorted?]))
         };
         V::PLANES.map(distance).collect()
     }

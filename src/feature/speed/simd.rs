@@ -95,6 +95,6 @@ impl Stages {
 
 /// The definition, which the compiler vectorises for this instruction set.
 #[simd]
-fn compare<S: Vector>(simd: S, observer: &Observer, details: &[Detail; 2]) -> Distance {
+fn compare<S: Vector>(simd: S, observer: &Observer, details: &mut [Detail; 2]) -> Distance {
     observer.distance(details)
 }
