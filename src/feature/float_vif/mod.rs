@@ -2,7 +2,8 @@
 //! reference, over what the reference tells, at four scales.
 //!
 //! A variance is a small difference of large moments, and the measure jumps where it meets the
-//! noise. So the filters and the sums round as libvmaf's do, on every instruction set.
+//! noise. So the filters and the sums round as libvmaf's do, on every instruction set. Only the
+//! argument of each logarithm, which libvmaf forms in `f64`, moves a score by about 1e-7.
 
 mod information;
 mod scalar;

@@ -4,7 +4,8 @@
 //! as a Gaussian vector, with the covariance of the whole plane times a variance of its own.
 //!
 //! That covariance is often ill-conditioned, so that any other rounding would show in the score.
-//! Each `f32` operation is therefore libvmaf's, in its order, on every back end.
+//! Each `f32` operation is therefore libvmaf's, in its order, on every back end. The back ends
+//! agree bit for bit, and libvmaf with them unless its order of summation tips a covariance.
 
 mod chroma;
 mod covariance;
