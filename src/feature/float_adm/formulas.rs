@@ -14,6 +14,10 @@ const HIGH: [f32; 4] = [LOW[3], -LOW[2], LOW[1], -LOW[0]];
 
 const COS_1_DEGREE_SQUARED: f32 = 0.9996954;
 
+/// The cubes of smaller magnitudes underflow, which is slow on many processors. Rounding leaves
+/// such magnitudes all over a flat area.
+const NEGLIGIBLE: f32 = 2.3e-13;
+
 #[inline(always)]
 fn filter<R: Real>([a, b, c, d]: [R; 4], taps: [f32; 4]) -> R {
     a * taps[0] + b * taps[1] + c * taps[2] + d * taps[3]
@@ -87,7 +91,8 @@ impl View {
     /// What a magnitude adds to its norm.
     #[inline(always)]
     pub fn term<R: Real>(&self, magnitude: R, threshold: R) -> R {
-        let visible = (magnitude - threshold).max(0.0);
+        let excess = magnitude - threshold;
+        let visible = R::select(excess.above(NEGLIGIBLE), excess, excess.constant(0.0));
         if self.order == 3.0 { visible * visible * visible } else { power(visible, self.order) }
     }
 }
