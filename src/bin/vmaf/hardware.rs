@@ -14,11 +14,11 @@ use crate::args::{Backend, MachineArgs};
 use crate::job::Job;
 
 /// What the GPU must save to be worth starting, with a margin for the estimate.
-const SECONDS_TO_START: f64 = 1.5;
+const SECONDS_TO_START: f64 = 1.0;
 /// A stream of unknown length moves to the GPU once that would have saved this much.
 const SECONDS_TO_CHANGE: f64 = 3.0;
 /// A typical extractor on one core.
-const CPU_SECONDS_A_PIXEL: f64 = 1.5e-9;
+const CPU_SECONDS_A_PIXEL: f64 = 2.5e-9;
 /// The GPU is as fast as the frames can be read.
 const GPU_SECONDS_A_PIXEL: f64 = 0.25e-9;
 
