@@ -1,6 +1,6 @@
 //! Moves between lanes.
 
-use super::Simd;
+use super::{Bytes, Simd};
 
 pub(crate) trait Shuffle: Simd {
     /// `table[index % 8]` in each lane.
@@ -15,6 +15,12 @@ pub(crate) trait Shuffle: Simd {
 
     /// Within each 128 bits, the lanes of `a` and then those of `b`, narrowed with saturation.
     fn pack_pieces(self, a: Self::i32s, b: Self::i32s) -> Self::i16s;
+
+    /// The lower or the upper 16 bits of each lane of `a` and of `b`, in turn.
+    #[inline(always)]
+    fn zip_halves<const UPPER: bool>(self, a: Self::u32s, b: Self::u32s) -> Self::u16s {
+        if UPPER { a >> 16 | b & 0xffff_0000 } else { a & 0xffff | b << 16 }.bitcast()
+    }
 }
 
 #[cfg(target_arch = "x86_64")]
@@ -68,7 +74,33 @@ mod x86 {
         }
     }
 
+    /// Takes the `mask`ed bytes from `source`. LLVM would make this a `vpermt2w`, which is three
+    /// operations on Intel's cores.
+    #[inline]
+    #[target_feature(enable = "avx512bw")]
+    fn vpshufb(mut kept: __m512i, mask: u64, source: __m512i, order: __m512i) -> __m512i {
+        // SAFETY: the instruction is enabled for this function, and touches only its registers.
+        unsafe {
+            std::arch::asm!(
+                "vpshufb {} {{{}}}, {}, {}",
+                inout(zmm_reg) kept, in(kreg) mask, in(zmm_reg) source, in(zmm_reg) order,
+                options(pure, nomem, nostack, preserves_flags),
+            );
+        }
+        kept
+    }
+
     impl Shuffle for Avx512 {
+        #[inline(always)]
+        fn zip_halves<const UPPER: bool>(self, a: Self::u32s, b: Self::u32s) -> Self::u16s {
+            const LOWER_HALVES: u64 = 0x3333_3333_3333_3333;
+            let swap = Self::u8s::from_fn(self, |byte| byte as u8 ^ 2);
+            let (kept, mask, source) =
+                if UPPER { (b, LOWER_HALVES, a) } else { (a, !LOWER_HALVES, b) };
+            // SAFETY: the token proves AVX-512.
+            unsafe { vpshufb(kept.into(), mask, source.into(), swap.into()) }.simd_into(self)
+        }
+
         #[inline(always)]
         fn pick_of_eight(self, table: &[f32; 8], index: Self::u32s) -> Self::f32s {
             let table = f32x8::from_slice(self, table);

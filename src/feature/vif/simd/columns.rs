@@ -1,7 +1,7 @@
 //! The means down each column, for the rows of one step.
 
 use super::filter::*;
-use super::ring::{Block, Ring};
+use super::ring::{Ring, Starts};
 use super::{PITCH, STEP};
 use crate::Result;
 use crate::memory::Buffer;
@@ -26,27 +26,30 @@ impl Columns {
     #[simd]
     pub fn fill<S: Vector, T, const SCALE: usize>(&mut self, simd: S, ring: &Ring, width: usize) {
         let taps = const { Taps::<STEP>::new(SCALE, reach(SCALE), 1) };
-        for x in (0..width + 2 * reach(SCALE)).step_by(S::u16s::LEN) {
-            let block = ring.block::<S, T, SCALE>(x);
-            let out = &mut self.0[x..][..STEP * ROW - PITCH + S::u16s::LEN];
-            for sample in [plane::X, plane::Y] {
-                let means = down(simd, taps, &block, sample, starting(simd, ROUNDED));
+        let (blocks, starts) = ring.blocks::<S, T, SCALE>(width);
+        let (rows, lanes) = (&mut self.0[..STEP * ROW], S::u16s::LEN);
+        for (x, block) in (0..PITCH / lanes).map(|index| index * lanes).zip(blocks) {
+            let out = &mut rows[x..][..STEP * ROW - PITCH + lanes];
+            for sample in plane::X..plane::UPPER {
+                let means = down(simd, taps, (block, &starts), sample, starting(simd, ROUNDED));
                 for (row, &mean) in means.iter().enumerate() {
-                    store(upper_halves::<S>(mean), out, row * ROW + sample * PITCH);
+                    store(upper_halves(simd, mean), out, row * ROW + sample * PITCH);
                 }
             }
-            for product in [plane::XX, plane::YY, plane::XY] {
+            for product in 0..plane::PRODUCTS {
                 let (upper, lower) = (plane::UPPER + product, plane::LOWER + product);
                 let mut means = starting(simd, 0);
                 if size_of::<T>() == 2 {
-                    means = down(simd, taps, &block, lower, starting(simd, UNBIASED + ROUNDED));
+                    let start = starting(simd, UNBIASED + ROUNDED);
+                    means = down(simd, taps, (block, &starts), lower, start);
                     for [even, odd] in &mut means {
                         (*even, *odd) = (*even >> 16, *odd >> 16);
                     }
                 }
-                for (row, &mean) in down(simd, taps, &block, upper, means).iter().enumerate() {
-                    store(upper_halves::<S>(mean), out, row * ROW + upper * PITCH);
-                    store(lower_halves::<S>(mean) ^ BIAS, out, row * ROW + lower * PITCH);
+                means = down(simd, taps, (block, &starts), upper, means);
+                for (row, &mean) in means.iter().enumerate() {
+                    store(upper_halves(simd, mean), out, row * ROW + upper * PITCH);
+                    store(lower_halves(simd, mean) ^ BIAS, out, row * ROW + lower * PITCH);
                 }
             }
         }
@@ -58,7 +61,7 @@ impl Columns {
 pub(super) fn down<S: Vector, const N: usize>(
     simd: S,
     taps: Taps<N>,
-    block: &Block,
+    (block, starts): (&[u16], &Starts),
     plane: usize,
     sums: [[S::u32s; 2]; N],
 ) -> [[S::u32s; 2]; N] {
@@ -66,7 +69,7 @@ pub(super) fn down<S: Vector, const N: usize>(
         simd,
         sums,
         #[inline(always)]
-        |pair, parity| block.load(simd, plane, pair, parity),
+        |pair, parity| starts.load(simd, block, pair, 2 * plane + parity),
     )
 }
 

@@ -26,6 +26,7 @@ pub(super) mod plane {
     pub const XX: usize = 0;
     pub const YY: usize = 1;
     pub const XY: usize = 2;
+    pub const PRODUCTS: usize = 3;
 }
 
 /// How far the input of a scale starts before its output: the window's radius, made even.
@@ -110,12 +111,12 @@ pub(super) fn starting<S: Vector, const N: usize, const M: usize>(
 
 /// The lower halves of `a` and `b` in turn.
 #[inline(always)]
-pub(super) fn lower_halves<S: Vector>([a, b]: [S::u32s; 2]) -> S::u16s {
-    (a & 0xffff | b << 16).bitcast()
+pub(super) fn lower_halves<S: Vector>(simd: S, [a, b]: [S::u32s; 2]) -> S::u16s {
+    simd.zip_halves::<false>(a, b)
 }
 
 /// The upper halves of `a` and `b` in turn.
 #[inline(always)]
-pub(super) fn upper_halves<S: Vector>([a, b]: [S::u32s; 2]) -> S::u16s {
-    (a >> 16 | b & 0xffff_0000).bitcast()
+pub(super) fn upper_halves<S: Vector>(simd: S, [a, b]: [S::u32s; 2]) -> S::u16s {
+    simd.zip_halves::<true>(a, b)
 }

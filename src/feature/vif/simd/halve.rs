@@ -51,13 +51,13 @@ impl Halved {
         const ROWS: usize = STEP / 2;
         let (lanes, lines) = (S::u16s::LEN, &mut columns.0[..2 * ROWS * PITCH]);
         let taps = const { Taps::<ROWS>::new((SCALE + 1) % SCALES, reach(SCALE), 2) };
-        for x in (0..strip.len() + 2 * reach(SCALE)).step_by(lanes) {
-            let block = ring.block::<S, T, SCALE>(x);
+        let (blocks, starts) = ring.blocks::<S, T, SCALE>(strip.len());
+        for (x, block) in (0..PITCH / lanes).map(|index| index * lanes).zip(blocks) {
             let lines = &mut lines[x..][..(2 * ROWS - 1) * PITCH + lanes];
-            for picture in plane::X..plane::Y + 1 {
-                let means = down(simd, taps, &block, picture, starting(simd, ROUNDED));
+            for picture in plane::X..plane::UPPER {
+                let means = down(simd, taps, (block, &starts), picture, starting(simd, ROUNDED));
                 for (row, &mean) in means.iter().enumerate() {
-                    store(upper_halves::<S>(mean), lines, (2 * row + picture) * PITCH);
+                    store(upper_halves(simd, mean), lines, (2 * row + picture) * PITCH);
                 }
             }
         }

@@ -93,7 +93,7 @@ impl<S: Vector> Section<'_, S> {
             let mut fed = walked.start as isize - reach as isize;
             for y in walked.clone().step_by(STEP) {
                 while fed < (y + STEP + reach) as isize {
-                    ring.push(simd, source, strip.clone(), fed, reach);
+                    ring.push::<S, T, SCALE>(simd, source, strip.clone(), fed);
                     fed += 2;
                 }
                 if let Some(next) = &mut next {
@@ -104,7 +104,9 @@ impl<S: Vector> Section<'_, S> {
                 }
                 columns.fill::<S, T, SCALE>(simd, ring, strip.len());
                 for row in 0..STEP.min(scored.end - y) {
-                    variance::add_row::<S, SCALE>(simd, columns.row(row), strip.len(), queue, sums);
+                    let ahead = source.ahead(left.saturating_sub(reach), fed + row as isize);
+                    let row = columns.row(row);
+                    variance::add_row::<S, SCALE>(simd, row, strip.len(), ahead, queue, sums);
                     queue.drain(simd, limits, sums);
                 }
             }

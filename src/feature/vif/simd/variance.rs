@@ -1,9 +1,10 @@
 //! The variances along one row. Flat places are summed here, and the others are queued.
 
-use super::PITCH;
 use super::columns::across;
 use super::filter::*;
 use super::information::Queue;
+use super::source::Ahead;
+use super::{PITCH, STRIP};
 use crate::feature::vif::{NOISE, ScaleSums};
 use crate::simd::*;
 
@@ -47,6 +48,7 @@ pub(super) fn add_row<S: Vector, const SCALE: usize>(
     simd: S,
     row: &[u16],
     width: usize,
+    ahead: Ahead,
     queue: &mut Queue,
     sums: &mut ScaleSums,
 ) {
@@ -55,7 +57,9 @@ pub(super) fn add_row<S: Vector, const SCALE: usize>(
     let (mut flat_variance, queued) = (S::u64s::splat(simd, 0), queue.len());
     let [upper, lower] = [S::u32s::splat(simd, UNBIASED), S::u32s::splat(simd, UNBIASED + ROUNDED)];
     let mut queue = queue.tail();
-    for x in (0..width).step_by(S::u16s::LEN) {
+    let row = &row[..plane::COUNT * PITCH];
+    for x in (0..width.min(STRIP).div_ceil(S::u16s::LEN)).map(|index| index * S::u16s::LEN) {
+        ahead.fetch(x);
         let block = &row[x..][..(plane::COUNT - 1) * PITCH + S::u16s::LEN + 2 * reach(SCALE)];
         let means = across(simd, taps, block, [plane::X * PITCH, plane::Y * PITCH], [upper; 2]);
         let (xx, yy) = (of_means(simd, means, 0, 0), of_means(simd, means, 1, 1));
@@ -83,6 +87,7 @@ pub(super) fn add_row<S: Vector, const SCALE: usize>(
             queue.push::<S>([reference[parity], distorted[parity], covariance], busy[parity]);
         }
     }
+    ahead.fetch(width + 2 * reach(SCALE));
     sums.flat += (width - (queue.finish() - queued)) as u64;
     sums.flat_variance += flat_variance.reduce_sum();
 }
