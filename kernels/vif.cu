@@ -208,9 +208,6 @@ INLINE void walk(const Arguments &a) {
     for (int limit = 0; limit < a.constants.limit_count; limit++) warp_add(&sums->kept[limit], tally.kept[limit * WARP]);
 }
 
-// The threads of a block, and how many blocks must fit a multiprocessor's registers.
-#define BOUNDS WARPS * WARP, 3
-
-KERNEL(vif_8, BOUNDS, Arguments, walk<u8, 8>)
-KERNEL(vif_12, BOUNDS, Arguments, walk<u16, 12>)
-KERNEL(vif_16, BOUNDS, Arguments, walk<u16, 16>)
+KERNEL(vif_8, WARPS * WARP, Arguments, walk<u8, 8>)
+KERNEL(vif_12, WARPS * WARP, Arguments, walk<u16, 12>)
+KERNEL(vif_16, WARPS * WARP, Arguments, walk<u16, 16>)

@@ -138,6 +138,7 @@ files! {
     adm,
     motion,
     vif,
+    v0,
     // VMAF v1.
     cambi,
     speed,

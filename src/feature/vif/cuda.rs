@@ -194,3 +194,32 @@ impl CudaExtractor for VifPass {
         Ok(*bytemuck::from_bytes(result))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::super::{NOISE, scalar};
+    use crate::feature::testing::support::clip::hash;
+
+    /// The rule of `split_in_integers`, on remainders at and about the range that it declines.
+    #[test]
+    fn remainders_tell_how_the_doubles_truncate() {
+        let mut borderline = 0;
+        for case in 0..3_000_000 {
+            let random = |what| i64::from(hash([case, what]) >> 2 >> (hash([case, what, 0]) % 13));
+            let (x, y) = (i64::from(NOISE) + random(0), 1 + random(1));
+            // For a small `b`, the square of `a x + b` leaves the remainder `b b`.
+            let xy = 1.max(x * (random(2) % 8) + random(3) % (2 << (case % 20)) - 1);
+            let q = (xy * xy + x / 2) / x;
+            let (r, doubt) = (xy * xy - q * x, (q + x) >> 16);
+            if q > 1_700_000_000 || (1..=doubt).contains(&r) {
+                continue;
+            }
+            borderline += usize::from(r.abs() <= 2 * doubt);
+            let signal = (q - i64::from(r <= 0)) as i32;
+            let (found, residual) = scalar::split([x, y, xy].map(|v| v as i32), f64::INFINITY);
+            let expected = (signal, (y as i32 - signal - 1).max(0));
+            assert_eq!((found, residual.max(0)), expected, "{x} {y} {xy}");
+        }
+        assert!(borderline > 10_000);
+    }
+}

@@ -23,6 +23,9 @@ use crate::{Format, PictureRef, Plane, Result, Sample};
 
 options! {
     /// Visual information fidelity at four scales, in fixed point.
+    ///
+    /// Every back end gives libvmaf's bits. A picture with a side below 16 is scored by the scalar
+    /// code, as its last scale takes values from the scale above, as libvmaf's does.
     pub struct Vif("vif") {
         /// Also writes the score over all scales, and each numerator and denominator.
         debug: bool = false => Output;

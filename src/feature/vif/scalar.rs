@@ -76,6 +76,18 @@ fn moments(pair: Pair) -> [u32; 5] {
     [x, y, x * x, y * y, x * y]
 }
 
+/// Takes the distorted picture as the reference times a gain, plus a residual, and returns the
+/// variance of each part.
+///
+/// A variance is at most 2³⁰, and rounding moves it by little more than half of [`NOISE`]. So by
+/// Cauchy and Schwarz the signal stays below 1.7e9, and fits even with the noise added.
+pub(super) fn split(place: [i32; 3], limit: f64) -> (i32, i32) {
+    let [reference, distorted, covariance] = place.map(f64::from);
+    let gain = covariance / (reference + EPSILON);
+    let signal = gain.min(limit) * gain.min(limit) * reference;
+    (signal as i32, (distorted - gain * covariance) as i32)
+}
+
 /// Adds one place, given its weighted [`moments`].
 fn add_place(sums: &mut ScaleSums, [x, y, xx, yy, xy]: [u64; 5], limits: &[f64]) {
     let central = |product, means| round(product, 16).wrapping_sub(round(means, 32)) as i32;
@@ -90,12 +102,9 @@ fn add_place(sums: &mut ScaleSums, [x, y, xx, yy, xy]: [u64; 5], limits: &[f64])
     let information = |signal: i32, noise: i32| log2((signal + noise) as u32) - log2(noise as u32);
     sums.reference += u64::from(information(reference, NOISE));
     if covariance > 0 && distorted > 0 {
-        // The distorted picture is the reference times a gain, plus a residual.
-        let gain = f64::from(covariance) / (f64::from(reference) + EPSILON);
-        let residual = ((f64::from(distorted) - gain * f64::from(covariance)) as i32).max(0);
         for (kept, &limit) in sums.kept.iter_mut().zip(limits) {
-            let signal = gain.min(limit) * gain.min(limit) * f64::from(reference);
-            *kept += u64::from(information(signal as i32, residual + NOISE));
+            let (signal, residual) = split([reference, distorted, covariance], limit);
+            *kept += u64::from(information(signal, residual.max(0) + NOISE));
         }
     }
 }
