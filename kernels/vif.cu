@@ -68,8 +68,10 @@ INLINE void fetch(const Arguments &a, const u32 *rows, int left, Fetched &tile) 
     }
     int even = mirror(x, width), odd = mirror(x + 1, width);
     for (int p = 0; p < 2; p++)
-        for (int i = 0; i < 8; i++)
-            tile.pairs[p][i] = load<sizeof(T)>(at(p, i, even)) | load<sizeof(T)>(at(p, i, odd)) << 8 * sizeof(T);
+        for (int i = 0; i < 8; i++) {
+            u32 first = load<sizeof(T)>(at(p, i, even)), second = load<sizeof(T)>(at(p, i, odd));
+            tile.pairs[p][i] = first | second << 8 * sizeof(T);
+        }
 }
 
 // Limits the samples to the peak, and scales them to 16 bits.
@@ -93,12 +95,13 @@ INLINE void unpack(const Arguments &a, Fetched &tile, Tile (&samples)[2]) {
 
 INLINE void multiply(const Tile &a, const Tile &b, Tile &tile) {
     for (int parity = 0; parity < 2; parity++)
-        for (int row = 0; row < 8; row++) tile.at[parity][row] = a.at[parity][row] * b.at[parity][row];
+        for (int i = 0; i < 8; i++) tile.at[parity][i] = a.at[parity][i] * b.at[parity][i];
 }
 
 // Filters a tile both ways. `left` holds the columns of the tile before, and takes this one's.
 template <int BYTES, int ZEROS, int N>
-INLINE void filter(const Band<N> &band, const Tile &tile, Columns<N> &left, u32 start, u32 (&sums)[N][2 * N]) {
+INLINE void filter(const Band<N> &band, const Tile &tile, Columns<N> &left, u32 start,
+                   u32 (&sums)[N][2 * N]) {
     Columns<N> right;
     down<BYTES, ZEROS>(band, tile, right);
     across<BYTES>(band, left, right, start, sums);
@@ -107,8 +110,8 @@ INLINE void filter(const Band<N> &band, const Tile &tile, Columns<N> &left, u32 
 
 // Writes the 8 by 8 samples that the step at (x, y) gives the next scale.
 template <int DEPTH>
-INLINE void halve(const Arguments &a, const Band<1> &band, const Tile (&samples)[2], Columns<1> (&left)[2],
-                  int x, int y, bool has_output) {
+INLINE void halve(const Arguments &a, const Band<1> &band, const Tile (&samples)[2],
+                  Columns<1> (&left)[2], int x, int y, bool has_output) {
     int column = x / 2 + threadIdx.x % 4 * 2, row = y / 2 + threadIdx.x / 4;
 #pragma unroll
     for (int p = 0; p < 2; p++) {
@@ -121,7 +124,8 @@ INLINE void halve(const Arguments &a, const Band<1> &band, const Tile (&samples)
 
 // The variances of both pictures and their covariance, at a lane's places.
 template <int DEPTH>
-INLINE void vary(const Band<2> &band, const Tile (&samples)[2], Columns<2> (&left)[5], int (&central)[3][PLACES]) {
+INLINE void vary(const Band<2> &band, const Tile (&samples)[2], Columns<2> (&left)[5],
+                 int (&central)[3][PLACES]) {
     u32 means[2][2][4];
 #pragma unroll
     for (int p = 0; p < 2; p++) filter<2, DEPTH == 8>(band, samples[p], left[p], 0, means[p]);
@@ -143,6 +147,7 @@ INLINE void vary(const Band<2> &band, const Tile (&samples)[2], Columns<2> (&lef
 struct Tally {
     u32 busy = 0, reference = 0;
     u64 flat_variance = 0;
+    // One for each limit, a warp apart in shared memory, where a loop can index them.
     u32 *kept;
 
     // Adds a step of which `width` by `height` places are in the picture.
@@ -150,7 +155,8 @@ struct Tally {
         int (&x)[PLACES] = central[0], (&y)[PLACES] = central[1], (&xy)[PLACES] = central[2];
         if (width < SIDE || height < SIDE)
             for (int i = 0; i < PLACES; i++) {
-                int column = i / 4 * 8 + threadIdx.x % 4 * 2 + i % 2, row = i / 2 % 2 * 8 + threadIdx.x / 4;
+                int column = i / 4 * 8 + threadIdx.x % 4 * 2 + i % 2;
+                int row = i / 2 % 2 * 8 + threadIdx.x / 4;
                 if (column >= width || row >= height) x[i] = y[i] = 0;
             }
         u32 count = PLACES;
@@ -163,8 +169,8 @@ struct Tally {
             xy[i] = min(min(x[i], y[i]), xy[i]) > 0 ? xy[i] : 0;
         }
         busy += count;
-        if (__any_sync(ALL_LANES, count))
-            reference += information(c, x, y, xy, [&](int limit, u32 more) { kept[limit * WARP] += more; });
+        auto keep = [&](int limit, u32 more) { kept[limit * WARP] += more; };
+        if (__any_sync(ALL_LANES, count)) reference += information(c, x, y, xy, keep);
     }
 };
 
@@ -205,7 +211,8 @@ INLINE void walk(const Arguments &a) {
     warp_add(&sums->flat, i64(places) - tally.busy);
     warp_add(&sums->flat_variance, tally.flat_variance);
     warp_add(&sums->reference, tally.reference);
-    for (int limit = 0; limit < a.constants.limit_count; limit++) warp_add(&sums->kept[limit], tally.kept[limit * WARP]);
+    for (int limit = 0; limit < a.constants.limit_count; limit++)
+        warp_add(&sums->kept[limit], tally.kept[limit * WARP]);
 }
 
 KERNEL(vif_8, WARPS * WARP, Arguments, walk<u8, 8>)

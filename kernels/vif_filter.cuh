@@ -82,12 +82,14 @@ INLINE void down(const Band<N> &band, const Tile &tile, Columns<N> &columns) {
         u32 upper[4], lower[4];
         transpose(v[0], v[1], v[2], v[3], upper);
         transpose(v[4], v[5], v[6], v[7], lower);
-        weigh<BYTES, ZEROS>(ROUNDED, sums[parity], [&](u32 (&partial)[2 * N], int byte, int weight) {
+        auto add = [&](u32 (&partial)[2 * N], int byte, int weight) {
             multiply_add(partial, band.byte[weight], Lines{upper[byte], lower[byte]});
-        });
+        };
+        weigh<BYTES, ZEROS>(ROUNDED, sums[parity], add);
     }
+    const u32 *even = sums[0], *odd = sums[1];
     for (int n = 0; n < N; n++)
-        transpose(sums[0][2 * n], sums[1][2 * n], sums[0][2 * n + 1], sums[1][2 * n + 1], columns.byte[n]);
+        transpose(even[2 * n], odd[2 * n], even[2 * n + 1], odd[2 * n + 1], columns.byte[n]);
 }
 
 // The sums along the rows of two neighbouring results of `down`. Entry [m][2 n + i] is for row

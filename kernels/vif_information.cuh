@@ -1,6 +1,6 @@
 // The information at places with known variances, with the bits that double precision gives.
 #pragma once
-#include "batch.cuh"
+#include "math.cuh"
 
 constexpr int MAX_LIMITS = 4;
 
@@ -31,10 +31,9 @@ struct Logs {
         float mantissa;
         asm("lop3.b32 %0, %1, 0x007fff00, 0x3f800000, 0xea;" : "=f"(mantissa) : "r"(bits));
         float offset = mantissa - c.centre;
-        float log = c.polynomial[0];
-        for (int i = 1; i < 8; i++) log = __fmaf_rn(log, offset, c.polynomial[i]);
+        float slope = polynomial(offset, c.polynomial);
         // Adding 2^23 rounds to an integer, which the low bits then hold.
-        fractions += __float_as_uint(__fmaf_rn(log, offset, c.centre_log + 0x1p23f));
+        fractions += __float_as_uint(__fmaf_rn(slope, offset, c.centre_log + 0x1p23f));
         exponents += bits >> 23;
     }
 
@@ -46,8 +45,8 @@ struct Split {
     int signal, residual;
 };
 
-// The split for variances x and y and covariance xy, from integers. Returns false, for about 3
-// places in 100000, where that cannot tell what the definition gives.
+// The split for variances x and y and covariance xy, from integers. Returns false where they cannot
+// tell what the definition gives, which is in (1 + gain^2) of 65536 places.
 //
 // Let xy^2 = q x + r, with |r| < 0.6 x. The definition's two quotients fall short of xy^2 / x, by
 // less than (q + x) / 2^16 / x, for epsilon and all roundings. Epsilon outweighs the roundings, so
@@ -80,24 +79,30 @@ __device__ __noinline__ u32 limited_in_doubles(u32 signal, int x, double square)
 
 // Limits the gain of N places. Rounding keeps order, so the signal can be limited in its stead.
 template <int N>
-INLINE void apply_limit(const Limit &limit, const int (&x)[N], const Split (&splits)[N], u32 (&signal)[N]) {
-    for (int i = 0; i < N; i++) signal[i] = min(u32(splits[i].signal), min(u32(x[i]), limit.largest) * limit.whole);
+INLINE void apply_limit(const Limit &limit, const int (&x)[N], const Split (&splits)[N],
+                        u32 (&signal)[N]) {
+    for (int i = 0; i < N; i++)
+        signal[i] = min(u32(splits[i].signal), min(u32(x[i]), limit.largest) * limit.whole);
     if (limit.is_whole) return;
 #pragma unroll
     for (int i = 0; i < N; i++)
-        if (signal[i] != splits[i].signal) signal[i] = limited_in_doubles(splits[i].signal, x[i], limit.square);
+        if (signal[i] != splits[i].signal)
+            signal[i] = limited_in_doubles(splits[i].signal, x[i], limit.square);
 }
 
 // Returns the reference's information at N places, and passes what is kept under each limit to
 // `keep`. The variance x is zero where it is flat, and xy is zero where there is no signal.
 template <int N, class Keep>
-INLINE u32 information(const Constants &c, const int (&x)[N], const int (&y)[N], const int (&xy)[N], Keep keep) {
+INLINE u32 information(const Constants &c, const int (&x)[N], const int (&y)[N],
+                       const int (&xy)[N], Keep keep) {
     Split splits[N];
     bool sure = true;
-    for (int i = 0; i < N; i++) sure &= split_in_integers(max(x[i], c.noise), y[i], xy[i], splits[i]);
+    for (int i = 0; i < N; i++)
+        sure &= split_in_integers(max(x[i], c.noise), y[i], xy[i], splits[i]);
     if (!sure) {
 #pragma unroll
-        for (int i = 0; i < N; i++) splits[i] = split_surely(max(x[i], c.noise), y[i], xy[i], c.epsilon);
+        for (int i = 0; i < N; i++)
+            splits[i] = split_surely(max(x[i], c.noise), y[i], xy[i], c.epsilon);
     }
     Logs reference, eye, noise_logs;
     u32 noise[N];

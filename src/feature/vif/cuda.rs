@@ -208,7 +208,7 @@ mod tests {
             let random = |what| i64::from(hash([case, what]) >> 2 >> (hash([case, what, 0]) % 13));
             let (x, y) = (i64::from(NOISE) + random(0), 1 + random(1));
             // For a small `b`, the square of `a x + b` leaves the remainder `b b`.
-            let xy = 1.max(x * (random(2) % 8) + random(3) % (2 << (case % 20)) - 1);
+            let xy = (x * (random(2) % 8) + random(3) % (2 << (case % 20)) - 1).clamp(1, 1 << 30);
             let q = (xy * xy + x / 2) / x;
             let (r, doubt) = (xy * xy - q * x, (q + x) >> 16);
             if q > 1_700_000_000 || (1..=doubt).contains(&r) {

@@ -182,8 +182,9 @@ fn sum_of_logs<S: Vector>(simd: S, values: [S::i32s; ABREAST]) -> S::u32s {
         exponents += bits >> 23;
         *offset = S::f32s::from_bits(bits & 0x007f_ff00 | 1f32.to_bits()) - CENTRE;
     }
-    let mut logs = [S::f32s::splat(simd, POLYNOMIAL[0]); ABREAST];
-    for &coefficient in &POLYNOMIAL[1..] {
+    let [others @ .., highest] = &POLYNOMIAL;
+    let mut logs = [S::f32s::splat(simd, *highest); ABREAST];
+    for &coefficient in others.iter().rev() {
         for (log, &offset) in logs.iter_mut().zip(&offsets) {
             let next = log.mul_add_precise(offset, coefficient);
             *log = simd.pin(next.bitcast()).bitcast();

@@ -4,11 +4,14 @@
 //!
 //! | stage | makes |
 //! |---|---|
+//! | [`source`] | rows of 16-bit samples, with their borders |
 //! | [`ring`] | the samples and their products, once for each row |
 //! | [`columns`] | their means down each column |
 //! | [`variance`] | the variances, and a queue of the places that are not flat |
 //! | [`information`] | the logarithms at those places |
 //! | [`halve`] | the next scale |
+//!
+//! [`filter`] has the arithmetic that they share.
 
 mod columns;
 mod filter;
