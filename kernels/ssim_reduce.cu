@@ -14,7 +14,7 @@ constexpr int GROUP = 4;
 
 // Adds up to GROUP columns of a box, in both pictures, to the two parts of its sum.
 template <class T>
-INLINE void add_columns(const ShrinkArguments &a, int left, int top, int count, float2 (&parts)[2]) {
+INLINE void add_columns(const ShrinkArguments &a, int left, int top, int count, float2 *parts) {
     int columns[GROUP];
     Sum<true> sums[GROUP][2];
     for (int i = 0; i < GROUP; i++) {

@@ -153,7 +153,7 @@ fn measure(
         tiles_a_block: tiles_a_block as u32,
         padding: 0,
     };
-    // SAFETY: the kernel reads within its source's pitch, and adds to this scale's part of the result.
+    // SAFETY: the kernel reads within its source's pitch, and adds to this scale's result.
     unsafe { batch.launch(kernel, [across.div_ceil(tiles_a_block), down], BLOCK, &arguments) }
 }
 

@@ -35,7 +35,7 @@ pub(super) fn low_pass<R: Real, const EXACT: bool>(under: impl Fn(usize, usize) 
     sum.total()
 }
 
-/// Which of `len` rows or columns lies under tap `tap`, for row or column `index` of the next scale.
+/// Which of `len` rows or columns lies under `tap`, for the one at `index` in the next scale.
 #[inline]
 pub(super) fn under_low_pass(index: usize, tap: usize, len: usize) -> usize {
     Border::Symmetric.index((2 * index + tap) as isize - LOW_PASS_RADIUS as isize, len)
