@@ -11,7 +11,7 @@ pub(crate) trait Order: Simd {
 }
 
 macro_rules! pin {
-    ($token:ty, $feature:literal, $register:ty, $class:ident) => {
+    ($token:ty, $feature:literal, $register:ty, $class:ident, $template:literal) => {
         impl Order for $token {
             #[inline(always)]
             fn pin(self, value: Self::i32s) -> Self::i32s {
@@ -21,7 +21,7 @@ macro_rules! pin {
                     // SAFETY: there is no instruction.
                     unsafe {
                         std::arch::asm!(
-                            "/* {} */",
+                            $template,
                             inout($class) value,
                             options(nomem, nostack, preserves_flags),
                         );
@@ -36,8 +36,8 @@ macro_rules! pin {
 }
 
 #[cfg(target_arch = "x86_64")]
-pin!(fearless_simd::Avx2, "avx2", std::arch::x86_64::__m256i, ymm_reg);
+pin!(fearless_simd::Avx2, "avx2", std::arch::x86_64::__m256i, ymm_reg, "/* {} */");
 #[cfg(target_arch = "x86_64")]
-pin!(fearless_simd::Avx512, "avx512f", std::arch::x86_64::__m512i, zmm_reg);
+pin!(fearless_simd::Avx512, "avx512f", std::arch::x86_64::__m512i, zmm_reg, "/* {} */");
 #[cfg(target_arch = "aarch64")]
-pin!(fearless_simd::Neon, "neon", std::arch::aarch64::int32x4_t, vreg);
+pin!(fearless_simd::Neon, "neon", std::arch::aarch64::int32x4_t, vreg, "/* {:v} */");
