@@ -1,10 +1,11 @@
 //! Kernels, compiled from the embedded PTX when a job first needs them.
 
+use std::collections::BTreeSet;
 use std::collections::hash_map::Entry;
-use std::ffi::CString;
+use std::ffi::{CStr, CString, c_void};
 use std::marker::PhantomData;
 use std::ptr::null_mut;
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use bytemuck::NoUninit;
 use cudarc::driver::sys;
@@ -13,6 +14,36 @@ use super::context::Handle;
 use super::{Gpu, Stream, call};
 use crate::memory::lock;
 use crate::{Error, Result};
+
+/// Compiles PTX. `cuModuleLoadData` could too, but under a lock, so one kernel at a time.
+struct Linker(sys::CUlinkState);
+
+impl Linker {
+    fn new() -> Result<Self> {
+        let mut state = null_mut();
+        // SAFETY: there are no options, and the driver writes only to the local.
+        unsafe { call!(cuLinkCreate_v2(0, null_mut(), null_mut(), &mut state))? };
+        Ok(Self(state))
+    }
+
+    fn compile(&mut self, ptx: &CStr, name: &CStr) -> Result<*const c_void> {
+        let (kind, len) = (sys::CUjitInputType::CU_JIT_INPUT_PTX, ptx.count_bytes() + 1);
+        let (text, name, mut binary) = (ptx.as_ptr().cast_mut().cast(), name.as_ptr(), null_mut());
+        // SAFETY: the driver only reads the two strings, and writes only to the locals.
+        unsafe {
+            call!(cuLinkAddData_v2(self.0, kind, text, len, name, 0, null_mut(), null_mut()))?;
+            call!(cuLinkComplete(self.0, &mut binary, &mut 0))?;
+        }
+        Ok(binary)
+    }
+}
+
+impl Drop for Linker {
+    fn drop(&mut self) {
+        // SAFETY: the state is ours.
+        let _ = unsafe { call!(cuLinkDestroy(self.0)) };
+    }
+}
 
 /// One compiled kernel. Its context is current when it is dropped.
 pub(super) struct Module {
@@ -25,9 +56,12 @@ impl Module {
         let text = |text| CString::new(text).map_err(|error| Error::Internal(error.to_string()));
         let (ptx, name) = (text(ptx)?, text(name.to_owned())?);
         let mut module = Self { handle: Handle(null_mut()), function: Handle(null_mut()) };
-        // SAFETY: both strings end in a zero, and the driver writes only to the two handles.
+        let mut linker = Linker::new()?;
+        let binary = linker.compile(&ptx, &name)?;
+        // SAFETY: the binary lives as long as the linker, the name ends in a zero, and the driver
+        // writes only to the two handles.
         unsafe {
-            call!(cuModuleLoadData(&mut module.handle.0, ptx.as_ptr().cast()))?;
+            call!(cuModuleLoadData(&mut module.handle.0, binary))?;
             call!(cuModuleGetFunction(&mut module.function.0, module.handle.0, name.as_ptr()))?;
         }
         Ok(module)
@@ -46,6 +80,27 @@ impl Drop for Module {
 /// A module that a thread may still be compiling.
 pub(super) type Compiling = Arc<OnceLock<Result<Module>>>;
 
+/// The first time in a process, a kernel compiles on a thread of its own, beside the job's others.
+/// After that it is in the driver's cache, and loads on this thread: the driver never frees what
+/// it allocates for each thread that loads a module.
+fn start_compiling(gpu: &Gpu, ptx: &str, name: &'static str) -> Result<Compiling> {
+    static COMPILED: Mutex<BTreeSet<&str>> = Mutex::new(BTreeSet::new());
+
+    let (module, alone, context) = (Compiling::default(), only_entry(ptx, name), gpu.0.raw());
+    let promised = Arc::clone(&module);
+    let compile = move || {
+        promised.get_or_init(|| context.enter().and_then(|_current| Module::compile(alone, name)));
+    };
+    if lock(&COMPILED).insert(name) {
+        let thread = std::thread::Builder::new().name("vmaf-compile".into()).spawn(compile);
+        lock(&gpu.0.compilers)
+            .push(thread.map_err(|error| Error::system("start a thread", error))?);
+    } else {
+        compile();
+    }
+    Ok(module)
+}
+
 /// A kernel whose one parameter is an `A`.
 pub(crate) struct Kernel<A> {
     /// Dropped first, so that the context's own reference is the last.
@@ -56,32 +111,15 @@ pub(crate) struct Kernel<A> {
 
 impl<A: NoUninit> Kernel<A> {
     /// The entry `name` of `ptx`. Names are unique across all kernel files.
-    ///
-    /// It is compiled on a thread of its own, beside the job's other kernels.
     pub fn load(gpu: &Gpu, ptx: &str, name: &'static str) -> Result<Self> {
-        let mut modules = lock(&gpu.0.modules);
-        let module = match modules.entry(name) {
-            Entry::Occupied(known) => known.into_mut(),
-            Entry::Vacant(slot) => {
-                if !ptx.contains(&format!(" {name}_param_0[{}]", size_of::<A>())) {
-                    return Err(Error::Internal(format!("no kernel {name} takes this argument")));
-                }
-                let (module, alone, context) =
-                    (Compiling::default(), only_entry(ptx, name), gpu.0.raw());
-                let promised = Arc::clone(&module);
-                let compile = move || {
-                    promised.get_or_init(|| {
-                        let _current = context.enter()?;
-                        Module::compile(alone, name)
-                    });
-                };
-                let thread = std::thread::Builder::new().name("vmaf-compile".into()).spawn(compile);
-                let thread = thread.map_err(|error| Error::system("start a thread", error))?;
-                lock(&gpu.0.compilers).push(thread);
-                slot.insert(module)
+        let module = match lock(&gpu.0.modules).entry(name) {
+            Entry::Occupied(known) => Arc::clone(known.get()),
+            Entry::Vacant(_) if !ptx.contains(&format!(" {name}_param_0[{}]", size_of::<A>())) => {
+                return Err(Error::Internal(format!("no kernel {name} takes this argument")));
             }
+            Entry::Vacant(slot) => Arc::clone(slot.insert(start_compiling(gpu, ptx, name)?)),
         };
-        Ok(Self { module: Arc::clone(module), _gpu: gpu.clone(), argument: PhantomData })
+        Ok(Self { module, _gpu: gpu.clone(), argument: PhantomData })
     }
 
     /// Queues a grid of blocks.
