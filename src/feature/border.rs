@@ -44,6 +44,15 @@ impl Border {
     /// Fills the `margin` values on each side of `row[start..start + len]`.
     #[inline]
     pub fn fill_margins<T: Copy>(self, row: &mut [T], start: usize, len: usize, margin: usize) {
+        if margin < len {
+            let (before, inside) = row[start - margin..][..len + 2 * margin].split_at_mut(margin);
+            let (inside, after) = inside.split_at_mut(len);
+            let (first, last) = (self.index(-1, len), self.index(len as isize, len));
+            before.iter_mut().rev().zip(&inside[first..]).for_each(|(to, from)| *to = *from);
+            after.iter_mut().zip(inside[..=last].iter().rev()).for_each(|(to, from)| *to = *from);
+            return;
+        }
+        // A row this short is reflected more than once.
         for step in 1..=margin {
             row[start - step] = row[start + self.index(-(step as isize), len)];
             row[start + len - 1 + step] = row[start + self.index((len - 1 + step) as isize, len)];
