@@ -3,7 +3,7 @@
 use super::PITCH;
 use crate::Result;
 use crate::feature::vif::log::{self, CENTRE, CENTRE_LOG, POLYNOMIAL};
-use crate::feature::vif::{EPSILON, NOISE, ScaleSums};
+use crate::feature::vif::{EPSILON, MAX_LIMITS, NOISE, ScaleSums};
 use crate::memory::Buffer;
 use crate::simd::*;
 
@@ -19,8 +19,6 @@ pub(super) struct Queue {
     values: Buffer<i32>,
     len: usize,
     gains: Buffer<f64>,
-    /// Two series that logarithms are taken of.
-    powers: Buffer<i32>,
 }
 
 /// The end of a [`Queue`], in registers.
@@ -50,8 +48,7 @@ impl Tail<'_> {
 
 impl Queue {
     pub fn new() -> Result<Self> {
-        let (gains, powers) = (Buffer::zeroed(SERIES)?, Buffer::zeroed(2 * SERIES)?);
-        Ok(Self { values: Buffer::zeroed(3 * SERIES)?, len: 0, gains, powers })
+        Ok(Self { values: Buffer::zeroed(3 * SERIES)?, len: 0, gains: Buffer::zeroed(SERIES)? })
     }
 
     pub fn len(&self) -> usize {
@@ -71,102 +68,96 @@ impl Queue {
     }
 
     /// Adds the whole groups to `sums`, and keeps the rest.
-    ///
-    /// The steps are loops of their own, as the processor overlaps only short chains of operations.
     #[simd]
     pub fn drain<S: Vector>(&mut self, simd: S, limits: &[f64], sums: &mut ScaleSums) {
-        let (count, places) = (self.len / GROUP * GROUP, &mut self.values[..3 * SERIES]);
+        let (count, values) = (self.len / GROUP * GROUP, &mut self.values[..3 * SERIES]);
+        let (step, gains) = (ABREAST * S::i32s::LEN, &mut self.gains[..SERIES]);
         if count == 0 {
             return;
         }
-        let (gains, powers) = (&mut self.gains[..count], &mut self.powers[..2 * SERIES]);
-        sums.reference += u64::from(divide(simd, places, gains));
-        let (noise, total) = powers.split_at_mut(SERIES);
-        let (noise, total) = (&mut noise[..count], &mut total[..count]);
-        add_residual(simd, places, gains, noise);
-        let noise_logs = sum_of_all_logs(simd, noise);
-        for (kept, &limit) in sums.kept.iter_mut().zip(limits) {
-            add_signal(simd, places, gains, limit, noise, total);
-            *kept += u64::from(sum_of_all_logs(simd, total) - noise_logs);
+        let zero = S::u32s::splat(simd, 0);
+        let (mut reference, mut kept) = (zero, [zero; MAX_LIMITS]);
+        // The divisions are a step ahead, so that they run beside the other logarithms.
+        for at in (0..count + step).step_by(step) {
+            if at < count {
+                reference +=
+                    divide(simd, &values[at..][..2 * SERIES + step], &mut gains[at..][..step]);
+            }
+            let Some(at) = at.checked_sub(step) else { continue };
+            let (places, gains) = (&values[at..][..2 * SERIES + step], &gains[at..][..step]);
+            let noise = noise(simd, places, gains);
+            let noise_logs = sum_of_logs(simd, noise);
+            for (kept, &limit) in kept.iter_mut().zip(limits) {
+                *kept +=
+                    sum_of_logs(simd, add_signal(simd, noise, places, gains, limit)) - noise_logs;
+            }
         }
-        for series in places.chunks_exact_mut(SERIES) {
+        sums.reference += u64::from(reference.reduce_sum());
+        for (sum, kept) in sums.kept.iter_mut().zip(&kept[..limits.len()]) {
+            *sum += u64::from(kept.reduce_sum());
+        }
+        for series in values.chunks_exact_mut(SERIES) {
             series.copy_within(count..count + GROUP, 0);
         }
         self.len -= count;
     }
 }
 
-/// Writes the gains. While the divider is busy, it also sums the reference's information.
+/// One vector of a series, as doubles.
 #[inline(always)]
-fn divide<S: Vector>(simd: S, places: &[i32], gains: &mut [f64]) -> u32 {
-    let (lanes, mut logs) = (S::i32s::LEN, S::u32s::splat(simd, 0));
-    let step = ABREAST * lanes;
-    let inputs = places.chunks_exact(step).zip(places[2 * SERIES..].chunks_exact(step));
-    for ((variances, covariances), gains) in inputs.zip(gains.chunks_exact_mut(step)) {
-        let mut powers = [S::i32s::splat(simd, NOISE); ABREAST];
-        for (index, power) in powers.iter_mut().enumerate() {
-            let (at, variance) = (index * lanes, load(simd, variances, index * lanes));
-            let (x, xy) = (simd.to_f64s(variance), simd.to_f64s(load(simd, covariances, at)));
-            store(xy.0 / (x.0 + EPSILON), gains, at);
-            store(xy.1 / (x.1 + EPSILON), gains, at + lanes / 2);
-            *power += variance;
-        }
-        logs += sum_of_logs(simd, powers);
+fn doubles<S: Vector>(simd: S, places: &[i32], series: usize, index: usize) -> (S::f64s, S::f64s) {
+    simd.to_f64s(load(simd, places, series * SERIES + index * S::i32s::LEN))
+}
+
+/// The gains of one vector of places.
+#[inline(always)]
+fn gain<S: Vector>(simd: S, gains: &[f64], index: usize) -> (S::f64s, S::f64s) {
+    (load(simd, gains, 2 * index * S::f64s::LEN), load(simd, gains, (2 * index + 1) * S::f64s::LEN))
+}
+
+/// Writes the gains, and returns the reference's information.
+#[inline(always)]
+fn divide<S: Vector>(simd: S, places: &[i32], gains: &mut [f64]) -> S::u32s {
+    let mut powers = [S::i32s::splat(simd, NOISE); ABREAST];
+    for (index, power) in powers.iter_mut().enumerate() {
+        let (x, xy) = (doubles(simd, places, 0, index), doubles(simd, places, 2, index));
+        store(xy.0 / (x.0 + EPSILON), gains, 2 * index * S::f64s::LEN);
+        store(xy.1 / (x.1 + EPSILON), gains, (2 * index + 1) * S::f64s::LEN);
+        *power += load::<S, S::i32s>(simd, places, index * S::i32s::LEN);
     }
-    logs.reduce_sum() - gains.len() as u32 * NOISE.ilog2() * log::ONE
+    sum_of_logs(simd, powers) - ABREAST as u32 * NOISE.ilog2() * log::ONE
 }
 
+/// The eye's noise plus the variance that the gain does not explain.
 #[inline(always)]
-fn halves<S: Vector>(simd: S, gains: &[f64]) -> (S::f64s, S::f64s) {
-    (load(simd, gains, 0), load(simd, gains, S::f64s::LEN))
-}
-
-/// Writes the eye's noise plus the variance that the gain does not explain.
-#[inline(always)]
-fn add_residual<S: Vector>(simd: S, places: &[i32], gains: &[f64], noise: &mut [i32]) {
-    let lanes = S::i32s::LEN;
-    let inputs = places[SERIES..].chunks_exact(lanes).zip(places[2 * SERIES..].chunks_exact(lanes));
-    let others = gains.chunks_exact(lanes).zip(noise.chunks_exact_mut(lanes));
-    for ((variance, covariance), (gain, noise)) in inputs.zip(others) {
-        let (y, gain) = (simd.to_f64s(load(simd, variance, 0)), halves(simd, gain));
-        let xy = simd.to_f64s(load(simd, covariance, 0));
-        let residual = simd.truncate_f64s(y.0 - gain.0 * xy.0, y.1 - gain.1 * xy.1);
-        store(residual.max(0) + NOISE, noise, 0);
+fn noise<S: Vector>(simd: S, places: &[i32], gains: &[f64]) -> [S::i32s; ABREAST] {
+    let mut powers = [S::i32s::splat(simd, NOISE); ABREAST];
+    for (index, power) in powers.iter_mut().enumerate() {
+        let (y, xy) = (doubles(simd, places, 1, index), doubles(simd, places, 2, index));
+        let gain = gain(simd, gains, index);
+        *power += simd.truncate_f64s(y.0 - gain.0 * xy.0, y.1 - gain.1 * xy.1).max(0);
     }
+    powers
 }
 
-/// Writes the `noise` plus the variance that the limited gain does explain.
+/// Adds the variance that the limited gain does explain.
 #[inline(always)]
 fn add_signal<S: Vector>(
     simd: S,
+    mut powers: [S::i32s; ABREAST],
     places: &[i32],
     gains: &[f64],
     limit: f64,
-    noise: &[i32],
-    total: &mut [i32],
-) {
-    let lanes = S::i32s::LEN;
-    let inputs = places.chunks_exact(lanes).zip(gains.chunks_exact(lanes));
-    let others = noise.chunks_exact(lanes).zip(total.chunks_exact_mut(lanes));
-    for ((variance, gain), (noise, total)) in inputs.zip(others) {
-        let (x, gain) = (simd.to_f64s(load(simd, variance, 0)), halves(simd, gain));
+) -> [S::i32s; ABREAST] {
+    // Hidden, or LLVM loads the gains once for all limits and spills them.
+    let (places, gains) = std::hint::black_box((places, gains));
+    let (places, gains) = (&places[..ABREAST * S::i32s::LEN], &gains[..ABREAST * S::i32s::LEN]);
+    for (index, power) in powers.iter_mut().enumerate() {
+        let (x, gain) = (doubles(simd, places, 0, index), gain(simd, gains, index));
         let gain = (gain.0.min(limit), gain.1.min(limit));
-        let signal = simd.truncate_f64s(gain.0 * gain.0 * x.0, gain.1 * gain.1 * x.1);
-        store(signal + load::<S, S::i32s>(simd, noise, 0), total, 0);
+        *power += simd.truncate_f64s(gain.0 * gain.0 * x.0, gain.1 * gain.1 * x.1);
     }
-}
-
-#[inline(always)]
-fn sum_of_all_logs<S: Vector>(simd: S, values: &[i32]) -> u32 {
-    let mut logs = S::u32s::splat(simd, 0);
-    for values in values.chunks_exact(ABREAST * S::i32s::LEN) {
-        let mut vectors = [S::i32s::splat(simd, 0); ABREAST];
-        for (index, vector) in vectors.iter_mut().enumerate() {
-            *vector = load(simd, values, index * S::i32s::LEN);
-        }
-        logs += sum_of_logs(simd, vectors);
-    }
-    logs.reduce_sum()
+    powers
 }
 
 /// The sum of [`log::log2`] in each lane.
