@@ -4,8 +4,8 @@ mod aggregate;
 mod part;
 mod predict;
 mod series;
+mod values;
 
-use std::collections::BTreeMap;
 use std::time::Duration;
 
 pub use aggregate::Aggregate;
@@ -14,6 +14,7 @@ pub use series::{Pooling, Series};
 
 use crate::{Error, Format, Result};
 use predict::Predictor;
+use values::Values;
 
 /// A column's place in [`Scores::columns`].
 pub(crate) type ColumnId = usize;
@@ -36,7 +37,7 @@ pub(crate) struct Column {
     pub label: String,
     pub rank: Rank,
     /// By frame index, so that a large index costs no more than a small one.
-    pub values: BTreeMap<u32, f64>,
+    pub values: Values,
 }
 
 /// Every score of a video, by metric and frame.
@@ -94,8 +95,8 @@ impl Scores {
     /// The indices of the frames that have a score and that subsampling keeps, in order.
     pub fn frames(&self) -> impl Iterator<Item = u32> {
         let next = |from: u32| {
-            let firsts = self.columns.iter().filter_map(|c| c.values.range(from..).next());
-            firsts.map(|(&frame, _)| frame).min()
+            let firsts = self.columns.iter().filter_map(|c| c.values.since(from).next());
+            firsts.map(|(frame, _)| frame).min()
         };
         std::iter::successors(next(0), move |frame| next(frame.checked_add(1)?))
             .filter(|&frame| self.is_sampled(frame))
@@ -141,21 +142,21 @@ impl Scores {
     /// The column of this name, which is made if there is none.
     pub(crate) fn column(&mut self, name: String, label: String, rank: Rank) -> ColumnId {
         self.find(&name).unwrap_or_else(|| {
-            self.columns.push(Column { name, label, rank, values: BTreeMap::new() });
+            self.columns.push(Column { name, label, rank, values: Values::default() });
             self.columns.len() - 1
         })
     }
 
     /// The first score stands: requests that share a name compute the same value.
     pub(crate) fn put(&mut self, column: ColumnId, frame: u32, value: f64) {
-        self.columns[column].values.entry(frame).or_insert(value);
+        self.columns[column].values.put(frame, value);
     }
 
     pub(crate) fn import(&mut self, name: &str, frame: u32, value: f64) -> Result<()> {
         let mut known = crate::feature::extractors().iter().flat_map(|e| e.metrics());
         let label = known.find(|metric| metric.name() == name).map_or(name, |m| m.label());
         let column = self.column(name.to_owned(), label.to_owned(), Rank::Early(0));
-        if self.columns[column].values.contains_key(&frame) {
+        if self.columns[column].values.has(frame) {
             return Err(Error::DuplicateScore { metric: name.to_owned(), frame });
         }
         self.put(column, frame, value);

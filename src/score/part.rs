@@ -30,7 +30,7 @@ impl Scores {
         self.check_fit(&other)?;
         for column in other.columns {
             let ours = self.column(column.name, column.label, column.rank);
-            self.columns[ours].values.extend(column.values);
+            column.values.since(0).for_each(|(frame, score)| self.put(ours, frame, score));
         }
         for theirs in other.aggregates {
             match self.aggregates.iter_mut().find(|ours| ours.name == theirs.name) {
@@ -57,7 +57,7 @@ impl Scores {
         }
         for theirs in &other.columns {
             let Some(ours) = self.find(&theirs.name).map(|id| &self.columns[id]) else { continue };
-            if let Some(&frame) = theirs.values.keys().find(|f| ours.values.contains_key(f)) {
+            if let Some((frame, _)) = theirs.values.since(0).find(|&(f, _)| ours.values.has(f)) {
                 return Err(Error::DuplicateScore { metric: theirs.name.clone(), frame });
             }
         }
@@ -92,7 +92,7 @@ impl Serialize for Scores {
             name: column.name.clone(),
             label: column.label.clone(),
             rank: column.rank,
-            bits: column.values.iter().map(|(&frame, score)| (frame, score.to_bits())).collect(),
+            bits: column.values.since(0).map(|(frame, score)| (frame, score.to_bits())).collect(),
         });
         let stored = Stored {
             format: self.format.map(|f| (f.width(), f.height(), f.depth(), f.layout())),

@@ -62,7 +62,7 @@ impl Scores {
     /// Stores the scores of a bound model at `frame`, unless they are there.
     pub(crate) fn predict(&mut self, predictor: usize, frame: u32) -> Result<()> {
         let Predictor { model, inputs, outputs } = &self.predictors[predictor];
-        if outputs.iter().all(|&column| self.columns[column].values.contains_key(&frame)) {
+        if outputs.iter().all(|&column| self.columns[column].values.has(frame)) {
             return Ok(());
         }
         let features = inputs.iter().map(|name| match self.find(name) {
@@ -71,7 +71,7 @@ impl Scores {
         });
         let scores = model.predict(&features.collect::<Result<Vec<_>>>()?);
         for (&column, score) in outputs.iter().zip(scores) {
-            self.columns[column].values.entry(frame).or_insert(score);
+            self.columns[column].values.put(frame, score);
         }
         Ok(())
     }

@@ -93,7 +93,7 @@ impl<'a> Series<'a> {
 
     /// The score at a frame, if it has one.
     pub fn get(&self, frame: u32) -> Option<f64> {
-        self.column.values.get(&frame).copied()
+        self.column.values.get(frame)
     }
 
     /// The score at a frame.
@@ -104,7 +104,7 @@ impl<'a> Series<'a> {
     /// The index and score of each frame that subsampling keeps, in order.
     pub fn iter(&self) -> impl Iterator<Item = (u32, f64)> + use<'a> {
         let subsample = self.subsample;
-        let all = self.column.values.iter().map(|(&frame, &score)| (frame, score));
+        let all = self.column.values.since(0);
         all.filter(move |(frame, _)| frame.is_multiple_of(subsample))
     }
 
