@@ -18,7 +18,9 @@ const SECONDS_TO_START: f64 = 1.0;
 /// A stream of unknown length moves to the GPU once that would have saved this much.
 const SECONDS_TO_CHANGE: f64 = 3.0;
 /// A typical extractor on one core.
-const CPU_SECONDS_A_PIXEL: f64 = 2.5e-9;
+const CPU_SECONDS_A_PIXEL: f64 = 4e-9;
+/// These cost less than reading their frames does, so the GPU saves nothing on them.
+const LIGHT_EXTRACTORS: [&str; 2] = ["motion", "psnr"];
 /// The GPU is as fast as the frames can be read.
 const GPU_SECONDS_A_PIXEL: f64 = 0.25e-9;
 
@@ -52,7 +54,10 @@ impl Hardware {
         encodes: usize,
         frames: Option<u64>,
     ) -> Option<u32> {
-        let extractors = job.extractors().filter(|extractor| extractor.has_cuda()).count();
+        let extractors = job
+            .extractors()
+            .filter(|e| e.has_cuda() && !LIGHT_EXTRACTORS.contains(&e.name()))
+            .count();
         let work = (extractors * encodes) as f64 / f64::from(job.subsample);
         let cpu = CPU_SECONDS_A_PIXEL * work / self.threads.max(1) as f64;
         let saving = (cpu - GPU_SECONDS_A_PIXEL) * (format.width() * format.height()) as f64;
