@@ -3,18 +3,19 @@
 //! A [`Scorer`] takes pairs of pictures and gives [`Scores`]:
 //!
 //! ```
-//! use vmaf::{Format, Layout, PictureRef, Pooling, Scorer, feature::Psnr};
+//! use vmaf::{Format, Layout, Model, PictureRef, Pooling, Scorer};
 //!
-//! let format = Format::new(320, 240, 8, Layout::Yuv420)?;
-//! let reference: Vec<u8> = (0..320 * 240 * 3 / 2).map(|i| (i % 251) as u8).collect();
-//! let distorted: Vec<u8> = reference.iter().map(|sample| sample & 0xf0).collect();
+//! let format = Format::new(320, 240, 8, Layout::Yuv400)?;
+//! let reference: Vec<u8> = (0..320 * 240).map(|i| (i % 251) as u8).collect();
+//! let distorted: Vec<u8> = reference.iter().map(|sample| sample & 0xe0).collect();
+//! let reference = PictureRef::packed(format, &reference)?;
+//! let distorted = PictureRef::packed(format, &distorted)?;
 //!
-//! let mut scorer = Scorer::builder().feature(Psnr::default()).build()?;
-//! for _ in 0..2 {
-//!     scorer.push(PictureRef::packed(format, &reference)?, PictureRef::packed(format, &distorted)?)?;
-//! }
-//! let mean = scorer.finish()?.metric("psnr_y")?.pool(Pooling::Mean)?;
-//! assert!(mean > 20.0);
+//! let mut scorer = Scorer::builder().model(Model::builtin("vmaf_v0.6.1")?).build()?;
+//! scorer.push(reference, distorted)?;
+//! scorer.push(reference, distorted)?;
+//! let vmaf = scorer.finish()?.metric("vmaf")?.pool(Pooling::Mean)?;
+//! assert!(0.0 < vmaf && vmaf < 100.0);
 //! # Ok::<(), vmaf::Error>(())
 //! ```
 //!

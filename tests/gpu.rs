@@ -1,6 +1,5 @@
 //! The GPU pipeline through the Rust API: each kind of picture, batches, and work beside the CPU.
 
-#![cfg(feature = "cuda")]
 #![allow(unsafe_code)]
 
 mod support;

@@ -70,7 +70,9 @@ impl Case {
             let scores = scores.map(|score| score.is_finite().then_some(score)).collect();
             (label, scores)
         };
-        self.expected = context.labels().into_iter().map(scores).collect();
+        let log = context.log();
+        let labels = log.lines().next().unwrap().split_terminator(',').skip(1);
+        self.expected = labels.map(String::from).map(scores).collect();
     }
 
     fn check(&self, scores: &Scores, place: &str) {

@@ -67,14 +67,14 @@ impl<E: Extractor> Check<E> {
         let in_turn = narrow.chain(large).zip(self.passes.iter().cycle());
         let special =
             self.sizes.iter().flat_map(|&size| self.passes.iter().map(move |p| (size, p)));
-        let case = |(i, ((width, height), pass)): (usize, ((usize, usize), &Vec<E::Options>))| {
+        let cases = in_turn.chain(special).enumerate().map(|(i, ((width, height), pass))| {
             let pick = |what: usize, count: usize| hash([i, what, 7]) as usize % count;
             let depth = self.depths[pick(0, self.depths.len())];
             let content = self.contents[pick(1, self.contents.len())];
             let layout = self.layouts[pick(2, self.layouts.len())];
             Case::new(Clip::new(content, width, height, depth, layout), pass.clone())
-        };
-        in_turn.chain(special).enumerate().map(case).collect()
+        });
+        cases.collect()
     }
 
     /// Each instruction set, whole and in bands, with scratch that earlier frames have used.

@@ -14,18 +14,19 @@ pub fn gpu_or_skip() -> Option<Gpu> {
         assert!(std::env::var_os("VMAF_REQUIRE_GPU").is_none(), "{error}");
         let test = std::thread::current().name().unwrap_or("a test").to_owned();
         // The harness hides what `eprintln!` prints in a test that passes.
-        writeln!(std::io::stderr(), "skipped on the GPU: {test}: {error}").unwrap();
+        let _ = writeln!(std::io::stderr(), "skipped on the GPU: {test}: {error}");
     }
     GPU.clone().ok()
 }
 
 /// Runs driver calls within the GPU's context.
-pub fn in_context(gpu: &Gpu, calls: impl FnOnce()) {
+pub fn in_context<T>(gpu: &Gpu, calls: impl FnOnce() -> T) -> T {
     // SAFETY: `gpu` keeps the context valid.
     unsafe { sys::cuCtxPushCurrent_v2(gpu.context().cast()) }.result().unwrap();
-    calls();
+    let result = calls();
     // SAFETY: this balances the push.
     unsafe { sys::cuCtxPopCurrent_v2(&mut null_mut()) }.result().unwrap();
+    result
 }
 
 /// Copies a plane of `format` on the default stream, as FFmpeg does. Each side is an address and

@@ -47,8 +47,23 @@ macro_rules! call {
     }};
 }
 
+#[cfg(feature = "cuda")]
+mod cuda;
+#[cfg(feature = "cuda")]
+#[allow(unused_imports, reason = "only the benchmark drives a peer's GPU")]
+pub use cuda::DeviceFrames;
+
 fn text(text: &str) -> CString {
     CString::new(text).unwrap()
+}
+
+fn pixel_format(layout: Layout) -> c_int {
+    match layout {
+        Layout::Yuv420 => 1,
+        Layout::Yuv422 => 2,
+        Layout::Yuv444 => 3,
+        Layout::Yuv400 => 4,
+    }
 }
 
 pub struct Peer(Library);
@@ -109,7 +124,10 @@ impl Context<'_> {
 
     /// Copies the reference and the distorted picture into the library's own, and submits them.
     pub fn push(&mut self, pictures: &[Picture; 2]) {
-        let [mut reference, mut distorted] = pictures.each_ref().map(|picture| self.copy(picture));
+        self.submit(pictures.each_ref().map(|picture| self.copy(picture)));
+    }
+
+    fn submit(&mut self, [mut reference, mut distorted]: [CPicture; 2]) {
         call!(self.library, vmaf_read_pictures(
             self.handle => Handle,
             &mut reference => *mut CPicture,
@@ -121,11 +139,9 @@ impl Context<'_> {
 
     fn copy(&self, source: &Picture) -> CPicture {
         let (format, mut picture) = (source.format(), CPicture::default());
-        let layouts = [Layout::Yuv420, Layout::Yuv422, Layout::Yuv444, Layout::Yuv400];
-        let layout = layouts.iter().position(|&layout| layout == format.layout()).unwrap() + 1;
         call!(self.library, vmaf_picture_alloc(
             &mut picture => *mut CPicture,
-            layout as _ => c_int,
+            pixel_format(format.layout()) => c_int,
             format.depth() => c_uint,
             format.width() as _ => c_uint,
             format.height() as _ => c_uint
@@ -169,15 +185,14 @@ impl Context<'_> {
         score
     }
 
-    /// The labels of the metrics, in the order of the log.
-    pub fn labels(&self) -> Vec<String> {
+    /// The log, as CSV.
+    pub fn log(&self) -> String {
         let log = tempfile::NamedTempFile::new().unwrap();
         let path = text(log.path().to_str().unwrap());
         call!(self.library, vmaf_write_output(
             self.handle => Handle, path.as_ptr() => *const c_char, 3 => c_int
         ));
-        let csv = std::fs::read_to_string(log.path()).unwrap();
-        csv.lines().next().unwrap().split_terminator(',').skip(1).map(String::from).collect()
+        std::fs::read_to_string(log.path()).unwrap()
     }
 }
 
