@@ -49,6 +49,10 @@ impl Rows {
         });
         let ([earlier, current], rows) = (planes, planes.map(|plane| plane.row(y)));
         for x in (0..current.width).step_by(S::u16s::LEN) {
+            // The earlier picture has left the cache by now.
+            for (row, plane) in rows.iter().zip(&planes) {
+                prefetch(row.as_ptr().wrapping_add(x + 2 * plane.stride));
+            }
             let (mut a, mut b) = (earlier.load(simd, rows[0], x), current.load(simd, rows[1], x));
             if size_of::<T>() == 2 && split {
                 let mask = (1 << LOW_BITS) - 1;

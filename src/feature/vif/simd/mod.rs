@@ -36,7 +36,7 @@ use source::Source;
 /// The rows of a step, which share their loads.
 const STEP: usize = 4;
 /// The most columns in a strip.
-const STRIP: usize = 480;
+const STRIP: usize = 960;
 /// Room for a row of a strip, with its margins and what whole vectors add to them.
 const PITCH: usize = STRIP + 64;
 /// Bands are cut at multiples of this, so that a step lies within one band at every scale.
