@@ -52,18 +52,20 @@ impl Bench {
         // libvmaf's CUDA scores are not those of its CPU code.
         let on_cpu =
             Row { interface: if row.on_gpu() { Interface::C } else { row.interface }, ..*row };
-        let ours = self.run(true, row, footage, FEWEST_FRAMES);
-        let difference =
-            difference(&ours.log, &self.run(false, &on_cpu, footage, FEWEST_FRAMES).log);
+        let trials = [(true, row), (false, &on_cpu)];
+        let trials = trials.map(|(ours, row)| self.run(ours, row, footage, FEWEST_FRAMES));
+        let difference = difference(&trials[0].log, &trials[1].log);
 
-        // Both sides must reach a steady state, which takes a few frames for each thread.
+        // A steady state takes a few frames for each thread.
         let mut frames = [FEWEST_FRAMES.max(3 * row.threads); 2];
         let mut rates = [Vec::new(), Vec::new()];
-        for round in 0..=ROUNDS {
+        // The first round only finds the length of the others, unless it is long enough itself.
+        let rounds = if trials[1].seconds > 3.0 * SECONDS_A_RUN { 0 } else { ROUNDS };
+        for round in 0..=rounds {
             for (side, ours) in [true, false].into_iter().enumerate() {
                 let rate = frames[side] as f64 / self.run(ours, row, footage, frames[side]).seconds;
                 frames[side] = frames[side].max((rate * SECONDS_A_RUN) as usize);
-                rates[side].extend((round > 0).then_some(rate));
+                rates[side].extend((round > 0 || rounds == 0).then_some(rate));
             }
         }
         let [ours, peer] = rates.map(median);
