@@ -2,6 +2,7 @@
 #
 #   make            the command and the libraries, in target/dist
 #   make install    those, the headers, the pkg-config files and the models; takes PREFIX, DESTDIR
+#   make package    the crate, with the models inside it
 #   make demo       scores a generated pair of videos
 #   make test       the Rust tests and the C tests       (test-package checks the installation)
 #   make headers    include/libvmaf, from src/capi       (check-headers compares instead)
@@ -32,7 +33,7 @@ FETCH := models/fetch.sh
 MODELS = models=$$($(FETCH)) && export VMAF_MODEL_DIR=$$models
 TOOL := $(CARGO) run --quiet --locked --manifest-path tools/Cargo.toml --target-dir $(TARGET)/tools
 
-.PHONY: all install demo test test-rust test-install test-c test-package
+.PHONY: all install package demo test test-rust test-install test-c test-package
 .PHONY: headers check-headers ptx check-ptx
 .DELETE_ON_ERROR:
 
@@ -76,6 +77,10 @@ install: all
 	done
 	$(MODELS) && install -D -m 644 -t "$(DESTDIR)$(DATADIR)/model" \
 	    "$$models"/*.json models/manifest.tsv
+
+# Git ignores the models, so Cargo counts them as uncommitted.
+package:
+	$(MODELS) && $(CARGO) package --locked --allow-dirty
 
 # Tests and the demo may use a copy of the models that installs never use.
 demo test-rust: FETCH += --for-tests

@@ -1,57 +1,78 @@
 //! Threads, and values that they have yet to deliver.
 
-use std::sync::{Arc, OnceLock};
+use std::collections::VecDeque;
+use std::sync::{Arc, Condvar, Mutex, OnceLock, PoisonError};
 use std::thread::JoinHandle;
 
-use crossbeam_channel::Sender;
-
+use crate::memory::lock;
 use crate::{Error, Result};
 
 type Task = Box<dyn FnOnce() + Send>;
 
-/// Threads that run tasks in the order given. Dropping them waits for the tasks and the threads,
-/// so that nothing is left behind in the host, and it can unload the library.
-pub(super) struct Workers {
-    /// Dropped first, which ends the threads once the tasks are done.
-    tasks: Sender<Task>,
-    threads: Vec<Joined>,
+#[derive(Default)]
+struct Backlog {
+    tasks: VecDeque<Task>,
+    closed: bool,
 }
 
-struct Joined(Option<JoinHandle<()>>);
+/// Pools and channels from libraries leave allocations on the thread that gives them work. That
+/// thread is the host's, and its leak checker would report them.
+#[derive(Default)]
+struct Shared {
+    backlog: Mutex<Backlog>,
+    changed: Condvar,
+}
 
-impl Drop for Joined {
-    fn drop(&mut self) {
-        let _ = self.0.take().map(JoinHandle::join);
+impl Shared {
+    fn push(&self, task: impl FnOnce() + Send + 'static) {
+        lock(&self.backlog).tasks.push_back(Box::new(task));
+        self.changed.notify_one();
     }
+
+    /// Waits for a task. There is none once the backlog is closed and empty.
+    fn pop(&self) -> Option<Task> {
+        let is_idle = |backlog: &mut Backlog| backlog.tasks.is_empty() && !backlog.closed;
+        let backlog = self.changed.wait_while(lock(&self.backlog), is_idle);
+        backlog.unwrap_or_else(PoisonError::into_inner).tasks.pop_front()
+    }
+}
+
+/// Threads that run tasks in the order given. Dropping them waits for the tasks and the threads,
+/// so that the host can unload the library.
+pub(super) struct Workers {
+    shared: Arc<Shared>,
+    threads: Vec<JoinHandle<()>>,
 }
 
 impl Workers {
     pub fn new(count: usize, role: &str) -> Result<Self> {
-        let (tasks, queue) = crossbeam_channel::unbounded::<Task>();
-        let mut workers = Self { tasks, threads: Vec::new() };
-        for queue in std::iter::repeat_n(queue, count) {
-            let builder = std::thread::Builder::new().name(format!("vmaf-{role}"));
-            let thread = builder.spawn(|| queue.into_iter().for_each(|task| task()));
-            let thread = thread.map_err(|error| Error::system("start a thread", error))?;
-            workers.threads.push(Joined(Some(thread)));
+        let mut workers = Self { shared: Arc::default(), threads: Vec::new() };
+        for shared in std::iter::repeat_n(Arc::clone(&workers.shared), count) {
+            let work = move || std::iter::from_fn(|| shared.pop()).for_each(|task| task());
+            let thread = std::thread::Builder::new().name(format!("vmaf-{role}")).spawn(work);
+            workers.threads.push(thread.map_err(|error| Error::system("start a thread", error))?);
         }
         Ok(workers)
     }
 
     /// `task` must not panic.
     pub fn spawn(&self, task: impl FnOnce() + Send + 'static) {
-        send(&self.tasks, task);
+        self.shared.push(task);
     }
 
     /// Waking a thread takes long, so the caller wakes one, and that one wakes the others.
     pub fn spawn_all(&self, tasks: Vec<impl FnOnce() + Send + 'static>) {
-        let queue = self.tasks.clone();
-        self.spawn(move || tasks.into_iter().for_each(|task| send(&queue, task)));
+        let shared = Arc::clone(&self.shared);
+        self.spawn(move || tasks.into_iter().for_each(|task| shared.push(task)));
     }
 }
 
-fn send(queue: &Sender<Task>, task: impl FnOnce() + Send + 'static) {
-    queue.send(Box::new(task)).expect("the threads outlive every sender");
+impl Drop for Workers {
+    fn drop(&mut self) {
+        lock(&self.shared.backlog).closed = true;
+        self.shared.changed.notify_all();
+        self.threads.drain(..).for_each(|thread| drop(thread.join()));
+    }
 }
 
 /// A value that another thread may still be making.
