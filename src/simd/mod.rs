@@ -19,6 +19,7 @@ pub(crate) use fearless_simd_macros::simd;
 pub use isa::Isa;
 pub(crate) use isa::VectorTask;
 pub(crate) use memory::{load, store};
+pub(crate) use order::align_spills;
 
 /// An instruction set with everything that the kernels need.
 pub(crate) trait Vector:

@@ -41,3 +41,15 @@ pin!(fearless_simd::Avx2, "avx2", std::arch::x86_64::__m256i, ymm_reg, "/* {} */
 pin!(fearless_simd::Avx512, "avx512f", std::arch::x86_64::__m512i, zmm_reg, "/* {} */");
 #[cfg(target_arch = "aarch64")]
 pin!(fearless_simd::Neon, "neon", std::arch::aarch64::int32x4_t, vreg, "/* {:v} */");
+
+/// Aligns the caller's stack frame to a cache line.
+///
+/// LLVM does not do so for the sake of spilled vectors, and those that straddle two lines can cost
+/// a tenth of a kernel, in some runs and not in others.
+#[inline(always)]
+pub(crate) fn align_spills() {
+    #[repr(align(64))]
+    struct Line(#[expect(dead_code)] u8);
+
+    std::hint::black_box(&mut Line(0));
+}

@@ -77,6 +77,7 @@ fn row_powers<S: Vector>(
     distorted: [&[f32]; 5],
     out: [&mut [f32]; 2],
 ) {
+    align_spills();
     let [signal, noise] = out;
     for x in (0..signal.len()).step_by(Floats::<S, 2>::LEN) {
         let reference = blurred(simd, &REFERENCE_BLUR, reference, x);

@@ -69,6 +69,7 @@ fn pixels<S: Vector>(simd: S, [y, cb, cr]: [&[f32]; 3], x: usize) -> [Floats<S, 
 
 #[simd]
 fn row_steps<S: Vector>(simd: S, current: &[Image; 2]) -> u64 {
+    align_spills();
     let [reference, distorted] = current.each_ref().map(|rows| [0, 1, 2].map(|i| rows.row(i)));
     let mut total = S::u64s::splat(simd, 0);
     for x in (0..current[0].width()).step_by(Floats::<S, TOGETHER>::LEN) {

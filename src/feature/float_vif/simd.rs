@@ -173,6 +173,7 @@ fn information_row<S: Vector>(
     moments: &Image,
     [numerators, denominators]: [&mut [f32]; 2],
 ) {
+    align_spills();
     let rows: [_; 5] = array::from_fn(|moment| &moments.row(moment)[..numerators.len()]);
     for x in (0..numerators.len()).step_by(Floats::<S, 2>::LEN) {
         let mut local = [Floats::<S, 2>::splat(simd, 0.0); 5];

@@ -95,6 +95,7 @@ impl<Taps: AsRef<[f32]>> Filter<Taps> {
     /// Fills the padded row `out` from the padded row that `row` gives for each tap.
     #[simd]
     pub fn down<'a, S: Vector>(&self, simd: S, row: impl Fn(usize) -> &'a [f32], out: &mut [f32]) {
+        align_spills();
         let mut rows = [&[][..]; MAX_TAPS];
         let rows = &mut rows[..self.len()];
         rows.iter_mut().zip(0..).for_each(|(to, tap)| *to = &row(tap)[..out.len()]);
@@ -110,6 +111,7 @@ impl<Taps: AsRef<[f32]>> Filter<Taps> {
     /// Fills the padded row `out` with every `step`th value, from what [`Line::bordered`] returns.
     #[simd]
     pub fn across<S: Vector>(&self, simd: S, line: &[f32], step: usize, out: &mut [f32]) {
+        align_spills();
         for x in (0..out.len()).step_by(Block::<S>::LEN) {
             let line = &line[x * step..][..Block::<S>::LEN * step + self.len()];
             let sums = match step {

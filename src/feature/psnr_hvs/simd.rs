@@ -41,6 +41,7 @@ fn add_errors<S: Vector>(
     sensitivity: &Sensitivity,
     mut total: f32,
 ) -> f32 {
+    align_spills();
     let mut energy = Floats::splat(simd, 0.0);
     for block in &mut *pair {
         energy = energy.max(analyse(block, sensitivity));

@@ -131,6 +131,7 @@ pub(super) fn decouple<S: Vector, C: Decouple>(
     enhances: bool,
     restored: &mut [C],
 ) {
+    align_spills();
     let lanes = Lanes::<S, C>::LEN;
     let inputs = reference.chunks_exact(3 * lanes).zip(distorted.chunks_exact(3 * lanes));
     for (inputs, output) in inputs.zip(restored.chunks_exact_mut(4 * lanes)) {

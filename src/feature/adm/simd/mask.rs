@@ -59,6 +59,7 @@ impl<C: Amplify + Weigh> Mask<C> {
     /// Takes the next row, of `len` columns, in the place of the one before the latest.
     #[simd]
     pub fn push<S: Vector>(&mut self, simd: S, restored: &[C], distorted: &[C], len: usize) {
+        align_spills();
         self.rows.swap(0, 1);
         let (gain, weights) = (self.gain, self.weights);
         let (lanes, step) = (Lanes::<S, C>::LEN, S::i32s::LEN);

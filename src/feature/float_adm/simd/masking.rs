@@ -103,6 +103,7 @@ impl Masking {
     /// [`sum::drifting`] of each part and band.
     #[simd]
     fn powers<S: Vector>(&self, simd: S, y: usize) -> Powers {
+        align_spills();
         let (parts, thresholds) = (&*self.parts[y % 2], &*self.thresholds);
         let mut totals = Powers::default();
         for run in runs(&self.columns.scored) {

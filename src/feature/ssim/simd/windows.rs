@@ -67,6 +67,7 @@ fn across<S: Vector, const EXACT: bool>(
     count: usize,
     out: &mut [f32],
 ) {
+    align_spills();
     for x in (0..count).step_by(S::f32s::LEN) {
         let span = x..x + S::f32s::LEN + SIDE - 1;
         let (reference, distorted) = (&lines[0][span.clone()], &lines[1][span]);

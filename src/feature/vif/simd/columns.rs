@@ -25,6 +25,7 @@ impl Columns {
     /// Filters the ring for a strip of `width`.
     #[simd]
     pub fn fill<S: Vector, T, const SCALE: usize>(&mut self, simd: S, ring: &Ring, width: usize) {
+        align_spills();
         let taps = const { Taps::<STEP>::new(SCALE, reach(SCALE), 1) };
         let (blocks, starts) = ring.blocks::<S, T, SCALE>(width);
         let (rows, lanes) = (&mut self.0[..STEP * ROW], S::u16s::LEN);

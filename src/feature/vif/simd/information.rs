@@ -11,8 +11,10 @@ use crate::simd::*;
 const ABREAST: usize = 6;
 /// Places leave the queue in multiples of this.
 const GROUP: usize = 16 * ABREAST;
-/// The length of each series: a row, what the row before left, and room to write whole vectors.
-const SERIES: usize = PITCH + GROUP + 16;
+/// Fewer places than this wait for the next row, as each drain has a fixed cost.
+pub(super) const WORTH_DRAINING: usize = 6 * GROUP;
+/// The length of each series: a row, what the rows before left, and room to write whole vectors.
+const SERIES: usize = PITCH + WORTH_DRAINING + 16;
 
 /// The two variances and the covariance of each place, as three series.
 pub(super) struct Queue {

@@ -37,8 +37,9 @@ use source::Source;
 const STEP: usize = 4;
 /// The most columns in a strip.
 const STRIP: usize = 960;
-/// Room for a row of a strip, with its margins and what whole vectors add to them.
-const PITCH: usize = STRIP + 64;
+/// Room for a row of a strip, with its margins and what whole vectors add to them. It is
+/// an odd number of cache lines, so that the planes fall in different sets.
+const PITCH: usize = STRIP + 96;
 /// Bands are cut at multiples of this, so that a step lies within one band at every scale.
 const GRAIN: usize = STEP << (SCALES - 1);
 /// The most rows that go through all scales at once. It bounds the memory of the coarser ones.
@@ -110,7 +111,9 @@ impl<S: Vector> Section<'_, S> {
                     let ahead = source.ahead(left.saturating_sub(reach), fed + row as isize);
                     let row = columns.row(row);
                     variance::add_row::<S, SCALE>(simd, row, strip.len(), ahead, queue, sums);
-                    queue.drain(simd, limits, sums);
+                    if queue.len() >= information::WORTH_DRAINING {
+                        queue.drain(simd, limits, sums);
+                    }
                 }
             }
         }

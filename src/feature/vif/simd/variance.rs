@@ -52,6 +52,7 @@ pub(super) fn add_row<S: Vector, const SCALE: usize>(
     queue: &mut Queue,
     sums: &mut ScaleSums,
 ) {
+    align_spills();
     let taps = const { Taps::<2>::new(SCALE, reach(SCALE), 1) };
     let (zero, even_columns) = (S::i32s::splat(simd, 0), S::i32s::from_fn(simd, |i| 2 * i as i32));
     let (mut flat_variance, queued) = (S::u64s::splat(simd, 0), queue.len());
@@ -62,14 +63,15 @@ pub(super) fn add_row<S: Vector, const SCALE: usize>(
         ahead.fetch(x);
         let block = &row[x..][..(plane::COUNT - 1) * PITCH + S::u16s::LEN + 2 * reach(SCALE)];
         let means = across(simd, taps, block, [plane::X * PITCH, plane::Y * PITCH], [upper; 2]);
-        let (xx, yy) = (of_means(simd, means, 0, 0), of_means(simd, means, 1, 1));
-        let ([a, b], [c, d]) = (halves(plane::XX), halves(plane::YY));
-        let squares = across(simd, taps, block, [a, b, c, d], [upper, lower, upper, lower]);
+        let xx = across(simd, taps, block, halves(plane::XX), [upper, lower]);
+        let x_squared = of_means(simd, means, 0, 0);
+        let yy = across(simd, taps, block, halves(plane::YY), [upper, lower]);
+        let y_squared = of_means(simd, means, 1, 1);
         let (mut reference, mut distorted) = ([zero; 2], [zero; 2]);
         let (mut busy, mut flat_sum) = ([S::mask32s::splat(simd, false); 2], zero);
-        for (parity, &[a, b, c, d]) in squares.iter().enumerate() {
-            reference[parity] = central::<S>([a, b], xx[parity]);
-            distorted[parity] = central::<S>([c, d], yy[parity]).max(0);
+        for parity in 0..2 {
+            reference[parity] = central::<S>(xx[parity], x_squared[parity]);
+            distorted[parity] = central::<S>(yy[parity], y_squared[parity]).max(0);
             let inside = even_columns.simd_lt((width - x - parity) as i32);
             busy[parity] = inside & reference[parity].simd_ge(NOISE);
             flat_sum += (inside ^ busy[parity]).select(distorted[parity], zero);
