@@ -22,6 +22,11 @@ pub struct Feature {
 
 impl Feature {
     /// The extractor of this name, with its default options.
+    ///
+    /// ```
+    /// assert_eq!(vmaf::Feature::named("vif_cuda")?, vmaf::Feature::named("vif")?);
+    /// # Ok::<(), vmaf::Error>(())
+    /// ```
     pub fn named(name: &str) -> Result<Self> {
         let found = extractors().iter().find(|e| e.name() == name || e.alias() == Some(name));
         found.map(Self::with_defaults).ok_or_else(|| Error::UnknownExtractor(name.to_owned()))
@@ -37,6 +42,13 @@ impl Feature {
     }
 
     /// Sets an option from its text.
+    ///
+    /// ```
+    /// let mut vif = vmaf::Feature::named("vif")?;
+    /// vif.set("vif_enhn_gain_limit", "1")?;
+    /// assert!(vif.set("gain", "1").is_err());
+    /// # Ok::<(), vmaf::Error>(())
+    /// ```
     pub fn set(&mut self, key: &str, value: &str) -> Result<()> {
         let options = self.extractor.options();
         let index = options.iter().position(|option| option.name == key).ok_or_else(|| {
