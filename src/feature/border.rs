@@ -11,12 +11,6 @@ pub(crate) fn mirror(index: isize, len: usize) -> usize {
     index.min(last)
 }
 
-/// Fills the `margin` values on each side of `row[start..start + len]` by [`mirror`].
-#[inline]
-pub(crate) fn mirror_margins<T: Copy>(row: &mut [T], start: usize, len: usize, margin: usize) {
-    Border::Mirror.fill_margins(row, start, len, margin);
-}
-
 /// A way to continue a row or column past its ends.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Border {

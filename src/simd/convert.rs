@@ -1,6 +1,6 @@
-//! Conversions between 32-bit integers and doubles.
+//! Conversions between 32-bit integers and floats.
 
-use super::Simd;
+use fearless_simd::prelude::*;
 
 pub(crate) trait Convert: Simd {
     /// The lower and the upper lanes, exactly.
@@ -8,6 +8,13 @@ pub(crate) trait Convert: Simd {
 
     /// Rounds towards zero. The values must fit, as x86 and Arm differ where they do not.
     fn truncate_f64s(self, lower: Self::f64s, upper: Self::f64s) -> Self::i32s;
+
+    /// Floats whose leading 16 bits are those of `values`, which must not be negative.
+    #[inline(always)]
+    fn to_leading_bits(self, values: Self::i32s) -> Self::f32s {
+        // With the 17th bit clear, no rounding carries into the leading 16.
+        (values & !(values >> 16)).to_float()
+    }
 }
 
 #[cfg(target_arch = "x86_64")]
@@ -38,6 +45,13 @@ mod x86 {
     }
 
     impl Convert for Avx512 {
+        #[inline(always)]
+        fn to_leading_bits(self, values: Self::i32s) -> Self::f32s {
+            const TRUNCATE: i32 = _MM_FROUND_TO_ZERO | _MM_FROUND_NO_EXC;
+            // SAFETY: the token proves AVX-512.
+            unsafe { _mm512_cvt_roundepi32_ps::<TRUNCATE>(values.into()) }.simd_into(self)
+        }
+
         #[inline(always)]
         fn to_f64s(self, values: Self::i32s) -> (Self::f64s, Self::f64s) {
             let (lower, upper) = values.split();

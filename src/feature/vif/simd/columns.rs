@@ -1,40 +1,59 @@
-//! The means down each column, for the rows of one step.
+//! The means down each column of a tile.
+
+use std::ops::Range;
 
 use super::filter::*;
-use super::ring::{Ring, Starts};
-use super::{PITCH, STEP};
+use super::products::{slot_len, under_step};
+use super::{STEP, TILE, WIDEST};
 use crate::Result;
 use crate::memory::Buffer;
 use crate::simd::*;
 
-/// The length of a row with all its planes.
-const ROW: usize = plane::COUNT * PITCH;
+/// The distance between lines of means. Column `x` of line `n` is at `n * pitch + x`, so a line
+/// runs on over columns that the next one no longer needs, and only the latest tiles take up cache.
+pub(super) const fn pitch<S: Vector>() -> usize {
+    S::u16s::LEN + (2 * reach(0)).next_multiple_of(S::u16s::LEN)
+}
 
-/// For each row and plane, the columns in their own order.
-pub(super) struct Columns(pub Buffer<u16>);
+/// Room for `count` such lines.
+pub(super) fn lines(count: usize, width: usize) -> Result<Buffer<u16>> {
+    Buffer::zeroed((count + 1) * 2 * WIDEST + width)
+}
+
+/// A line for each row and plane, with the columns in their own order.
+pub(super) struct Columns(Buffer<u16>);
 
 impl Columns {
-    pub fn new() -> Result<Self> {
-        Buffer::zeroed(STEP * ROW).map(Self)
+    pub fn new(width: usize) -> Result<Self> {
+        lines(TILE * plane::COUNT, width).map(Self)
     }
 
-    pub fn row(&self, row: usize) -> &[u16] {
-        &self.0[row * ROW..][..ROW]
+    /// The planes of each of `rows`, from `x` on.
+    #[inline(always)]
+    pub fn rows<S: Vector>(&self, x: usize, rows: Range<usize>) -> impl Iterator<Item = &[u16]> {
+        let len = plane::COUNT * pitch::<S>();
+        self.0[x..][rows.start * len..rows.end * len].chunks_exact(len)
     }
 
-    /// Filters the ring for a strip of `width`.
+    /// Filters the steps of `tile` that hold `rows`.
     #[simd]
-    pub fn fill<S: Vector, T, const SCALE: usize>(&mut self, simd: S, ring: &Ring, width: usize) {
+    pub fn fill<S: Vector, T, const SCALE: usize>(
+        &mut self,
+        simd: S,
+        tile: &[u16],
+        left: usize,
+        rows: Range<usize>,
+    ) {
         align_spills();
-        let taps = const { Taps::<STEP>::new(SCALE, reach(SCALE), 1) };
-        let (blocks, starts) = ring.blocks::<S, T, SCALE>(width);
-        let (rows, lanes) = (&mut self.0[..STEP * ROW], S::u16s::LEN);
-        for (x, block) in (0..PITCH / lanes).map(|index| index * lanes).zip(blocks) {
-            let out = &mut rows[x..][..STEP * ROW - PITCH + lanes];
+        let taps = &const { Taps::<STEP>::new(SCALE, reach(SCALE), 1) }.load(simd);
+        let (pitch, row_len) = (pitch::<S>(), plane::COUNT * pitch::<S>());
+        for row in rows.step_by(STEP) {
+            let slots = under_step::<S, T, SCALE>(tile, row);
+            let out = &mut self.0[left + row * row_len..][..STEP * row_len];
             for sample in plane::X..plane::UPPER {
-                let means = down(simd, taps, (block, &starts), sample, starting(simd, ROUNDED));
+                let means = down::<S, T, _>(simd, taps, slots, sample, starting(simd, ROUNDED));
                 for (row, &mean) in means.iter().enumerate() {
-                    store(upper_halves(simd, mean), out, row * ROW + sample * PITCH);
+                    store(upper_halves(simd, mean), out, row * row_len + sample * pitch);
                 }
             }
             for product in 0..plane::PRODUCTS {
@@ -42,51 +61,51 @@ impl Columns {
                 let mut means = starting(simd, 0);
                 if size_of::<T>() == 2 {
                     let start = starting(simd, UNBIASED + ROUNDED);
-                    means = down(simd, taps, (block, &starts), lower, start);
+                    means = down::<S, T, _>(simd, taps, slots, lower, start);
                     for [even, odd] in &mut means {
                         (*even, *odd) = (*even >> 16, *odd >> 16);
                     }
                 }
-                means = down(simd, taps, (block, &starts), upper, means);
+                means = down::<S, T, _>(simd, taps, slots, upper, means);
                 for (row, &mean) in means.iter().enumerate() {
-                    store(upper_halves(simd, mean), out, row * ROW + upper * PITCH);
-                    store(lower_halves(simd, mean) ^ BIAS, out, row * ROW + lower * PITCH);
+                    store(upper_halves(simd, mean), out, row * row_len + upper * pitch);
+                    store(lower_halves(simd, mean) ^ BIAS, out, row * row_len + lower * pitch);
                 }
             }
         }
     }
 }
 
-/// Adds one plane of a block to the sums of its even and odd columns, for `N` rows.
+/// Adds one plane of `slots` to the sums of its even and odd columns, for `N` rows.
 #[inline(always)]
-pub(super) fn down<S: Vector, const N: usize>(
+pub(super) fn down<S: Vector, T, const N: usize>(
     simd: S,
-    taps: Taps<N>,
-    (block, starts): (&[u16], &Starts),
+    taps: &Filter<S, N>,
+    slots: &[u16],
     plane: usize,
     sums: [[S::u32s; 2]; N],
 ) -> [[S::u32s; 2]; N] {
     taps.apply(
-        simd,
         sums,
         #[inline(always)]
-        |pair, parity| starts.load(simd, block, pair, 2 * plane + parity),
+        |pair, parity| {
+            load(simd, slots, pair * slot_len::<S, T>() + (2 * plane + parity) * S::u16s::LEN)
+        },
     )
 }
 
-/// The sums along a row from each of `starts`, as the `N` outputs in each pair of columns.
+/// The sums along each of `lines`, as the `N` outputs in each pair of columns.
 #[inline(always)]
 pub(super) fn across<S: Vector, const N: usize, const M: usize>(
     simd: S,
-    taps: Taps<N>,
+    taps: &Filter<S, N>,
     values: &[u16],
-    starts: [usize; M],
+    lines: [usize; M],
     sums: [S::u32s; M],
 ) -> [[S::u32s; M]; N] {
     taps.apply(
-        simd,
         [sums; N],
         #[inline(always)]
-        |pair, series| load(simd, values, starts[series] + 2 * pair),
+        |pair, series| load(simd, values, lines[series] * pitch::<S>() + 2 * pair),
     )
 }

@@ -2,11 +2,11 @@
 
 use std::ops::Range;
 
-use super::columns::{Columns, across, down};
+use super::columns::{across, down, lines, pitch};
 use super::filter::*;
-use super::ring::Ring;
+use super::products::{slot_len, under_step};
 use super::source::Source;
-use super::{HALO, PITCH, SECTION, STEP};
+use super::{HALO, SECTION, STEP, TILE};
 use crate::feature::vif::SCALES;
 use crate::memory::Buffer;
 use crate::simd::*;
@@ -20,6 +20,8 @@ pub(super) struct Halved {
     size: [usize; 2],
     /// The rows that are here.
     pub rows: Range<usize>,
+    /// The even rows of a tile of the scale above, blurred down the columns: a line for each picture.
+    blurred: Buffer<u16>,
 }
 
 impl Halved {
@@ -28,7 +30,8 @@ impl Halved {
         let stride = width.next_multiple_of(32) + 32;
         let rows = height.min((SECTION >> scale) + 2 * HALO[scale]) + STEP / 2;
         let pictures = [Buffer::zeroed(rows * stride)?, Buffer::zeroed(rows * stride)?];
-        Ok(Self { pictures, stride, size: [width, height], rows: 0..0 })
+        let blurred = lines(TILE, format.width() >> (scale - 1))?;
+        Ok(Self { pictures, stride, size: [width, height], rows: 0..0, blurred })
     }
 
     pub fn source(&self) -> Source<'_, u16> {
@@ -38,39 +41,50 @@ impl Halved {
         Source { planes, top: self.rows.start, height, depth: 16 }
     }
 
-    /// Halves the step of the scale above, `SCALE`, that starts `y` rows into its section.
+    /// Takes in a tile of the scale above, `SCALE`.
     #[simd]
-    pub fn fill<S: Vector, T, const SCALE: usize>(
+    pub fn blur_down<S: Vector, T, const SCALE: usize>(
         &mut self,
         simd: S,
-        ring: &Ring,
-        columns: &mut Columns,
-        strip: Range<usize>,
-        y: usize,
+        tile: &[u16],
+        left: usize,
     ) {
-        const ROWS: usize = STEP / 2;
-        let (lanes, lines) = (S::u16s::LEN, &mut columns.0[..2 * ROWS * PITCH]);
-        let taps = const { Taps::<ROWS>::new((SCALE + 1) % SCALES, reach(SCALE), 2) };
-        let (blocks, starts) = ring.blocks::<S, T, SCALE>(strip.len());
-        for (x, block) in (0..PITCH / lanes).map(|index| index * lanes).zip(blocks) {
-            let lines = &mut lines[x..][..(2 * ROWS - 1) * PITCH + lanes];
+        let taps =
+            &const { Taps::<{ STEP / 2 }>::new((SCALE + 1) % SCALES, reach(SCALE), 2) }.load(simd);
+        let height = 2 * (tile.len() / slot_len::<S, T>() - reach(SCALE));
+        let steps = self.blurred[left..].chunks_exact_mut(STEP * pitch::<S>());
+        for (row, lines) in (0..height).step_by(STEP).zip(steps) {
+            let slots = under_step::<S, T, SCALE>(tile, row);
             for picture in plane::X..plane::UPPER {
-                let means = down(simd, taps, (block, &starts), picture, starting(simd, ROUNDED));
+                let means = down::<S, T, _>(simd, taps, slots, picture, starting(simd, ROUNDED));
                 for (row, &mean) in means.iter().enumerate() {
-                    store(upper_halves(simd, mean), lines, (2 * row + picture) * PITCH);
+                    store(upper_halves(simd, mean), lines, (2 * row + picture) * pitch::<S>());
                 }
             }
         }
-        let taps = const { Taps::<1>::new((SCALE + 1) % SCALES, reach(SCALE), 2) };
-        let start = [S::u32s::splat(simd, UNBIASED + ROUNDED); 2];
-        for (index, line) in lines.chunks_exact(PITCH).enumerate() {
-            let row = &mut self.pictures[index % 2][(y / 2 + index / 2) * self.stride..];
-            for x in (0..strip.len()).step_by(2 * lanes) {
-                let blocks = &line[x..][..2 * lanes + 2 * reach(SCALE)];
-                let [[left, right]] = across(simd, taps, blocks, [0, lanes], start);
-                let at = (strip.start + x) / 2;
-                prefetch(row.as_ptr().wrapping_add(at + ROWS * self.stride));
-                store((left >> 16).narrow(right >> 16), row, at);
+    }
+
+    /// Writes `count` rows from `top` on, of the tile that starts at column `x` of the scale above.
+    #[simd]
+    pub fn blur_across<S: Vector, const SCALE: usize>(
+        &mut self,
+        simd: S,
+        x: usize,
+        top: usize,
+        count: usize,
+    ) {
+        let taps = &const { Taps::<1>::new((SCALE + 1) % SCALES, reach(SCALE), 2) }.load(simd);
+        let (start, half) = ([S::u32s::splat(simd, UNBIASED + ROUNDED); 2], S::u16s::LEN / 2);
+        let [reference, distorted] = &mut self.pictures;
+        let (mut pictures, stride) = ([&mut reference[..], &mut distorted[..]], self.stride);
+        let rows = self.blurred[x..].chunks_exact(2 * pitch::<S>());
+        for (y, lines) in (top..top + count).zip(rows) {
+            let [[reference, distorted]] = across(simd, taps, lines, [0, 1], start);
+            let both = (reference >> 16).narrow(distorted >> 16);
+            for (picture, samples) in pictures.iter_mut().zip(both.as_slice().chunks_exact(half)) {
+                let out = &mut picture[y * stride + x / 2..][..half];
+                prefetch(out.as_ptr().wrapping_add(64));
+                out.copy_from_slice(samples);
             }
         }
     }

@@ -1,11 +1,12 @@
 //! VIF's sums with vectors.
 //!
-//! Each scale is walked in strips that stay in cache, four rows at a step. The stages are:
+//! Each scale is walked in tiles of 16 rows, as wide as a vector of 16-bit lanes. A tile passes
+//! through all stages while it is in the first cache:
 //!
 //! | stage | makes |
 //! |---|---|
-//! | [`source`] | rows of 16-bit samples, with their borders |
-//! | [`ring`] | the samples and their products, once for each row |
+//! | [`source`] | 16-bit samples, mirrored at the borders |
+//! | [`products`] | the samples and their products, once for each row |
 //! | [`columns`] | their means down each column |
 //! | [`variance`] | the variances, and a queue of the places that are not flat |
 //! | [`information`] | the logarithms at those places |
@@ -17,7 +18,8 @@ mod columns;
 mod filter;
 mod halve;
 mod information;
-mod ring;
+mod logs;
+mod products;
 mod source;
 mod variance;
 
@@ -30,16 +32,15 @@ use crate::{Format, Plane, Result, Sample};
 use columns::Columns;
 use halve::Halved;
 use information::Queue;
-use ring::Ring;
+use products::Products;
 use source::Source;
 
-/// The rows of a step, which share their loads.
+/// The rows that are filtered together, and share their loads.
 const STEP: usize = 4;
-/// The most columns in a strip.
-const STRIP: usize = 960;
-/// Room for a row of a strip, with its margins and what whole vectors add to them. It is
-/// an odd number of cache lines, so that the planes fall in different sets.
-const PITCH: usize = STRIP + 96;
+/// The most rows in a tile.
+const TILE: usize = 4 * STEP;
+/// The columns of the widest tile.
+const WIDEST: usize = 32;
 /// Bands are cut at multiples of this, so that a step lies within one band at every scale.
 const GRAIN: usize = STEP << (SCALES - 1);
 /// The most rows that go through all scales at once. It bounds the memory of the coarser ones.
@@ -49,7 +50,7 @@ const HALO: [usize; SCALES] = [0, 8, 4, 2];
 
 /// The memory of the stages.
 struct Stages {
-    ring: Ring,
+    products: Products,
     columns: Columns,
     queue: Queue,
 }
@@ -61,8 +62,8 @@ pub(in crate::feature) struct Scratch {
 
 impl Scratch {
     pub fn new(format: Format) -> Result<Self> {
-        let ring = Ring::new(format.width().min(STRIP))?;
-        let stages = Stages { ring, columns: Columns::new()?, queue: Queue::new()? };
+        let (products, columns) = (Products::new(format)?, Columns::new(format.width())?);
+        let stages = Stages { products, columns, queue: Queue::new()? };
         let halved = |scale| Halved::new(format, scale);
         Ok(Self { stages, coarser: [halved(1)?, halved(2)?, halved(3)?] })
     }
@@ -86,38 +87,46 @@ impl<S: Vector> Section<'_, S> {
         mut next: Option<&mut Halved>,
     ) {
         let (simd, sums, limits) = (self.simd, &mut self.sums[SCALE], &self.pass.limits[..]);
-        let Stages { ring, columns, queue } = &mut *self.stages;
+        let Stages { products, columns, queue } = &mut *self.stages;
         let own = self.rows.start >> SCALE..self.rows.end >> SCALE;
         let halo = HALO.get(SCALE + 1).map_or(0, |halo| 2 * halo);
         let walked = own.start.saturating_sub(halo)..(own.end + halo).min(source.height);
         let scored = if SCALE < self.pass.first_scale { 0..0 } else { own };
-        let reach = filter::reach(SCALE);
-        for left in (0..source.width()).step_by(STRIP) {
-            let strip = left..(left + STRIP).min(source.width());
-            let mut fed = walked.start as isize - reach as isize;
-            for y in walked.clone().step_by(STEP) {
-                while fed < (y + STEP + reach) as isize {
-                    ring.push::<S, T, SCALE>(simd, source, strip.clone(), fed);
-                    fed += 2;
-                }
-                if let Some(next) = &mut next {
-                    next.fill::<S, T, SCALE>(simd, ring, columns, strip.clone(), y - walked.start);
-                }
-                if !scored.contains(&y) {
-                    continue;
-                }
-                columns.fill::<S, T, SCALE>(simd, ring, strip.len());
-                for row in 0..STEP.min(scored.end - y) {
-                    let ahead = source.ahead(left.saturating_sub(reach), fed + row as isize);
-                    let row = columns.row(row);
-                    variance::add_row::<S, SCALE>(simd, row, strip.len(), ahead, queue, sums);
-                    if queue.len() >= information::WORTH_DRAINING {
-                        queue.drain(simd, limits, sums);
+        let (width, lanes, reach) = (source.width(), S::u16s::LEN, filter::reach(SCALE));
+        // Tiles start `reach` columns early, so the filter along rows is that much behind twice.
+        let lag = (2 * reach).next_multiple_of(lanes);
+        let lefts = (0..width + 2 * reach).step_by(lanes);
+
+        let mut products = products.start::<S, T, SCALE>(lefts.len());
+        let first_rows = source.rows(walked.start as isize - reach as isize, 2 * reach);
+        lefts.clone().for_each(|left| _ = products.push(simd, &first_rows, left));
+        products.move_down(2 * reach);
+
+        for top in walked.clone().step_by(TILE) {
+            let height = (walked.end - top).next_multiple_of(STEP).min(TILE);
+            let within = |y: usize| y.saturating_sub(top).min(height);
+            let scored = within(scored.start)..within(scored.end);
+            let rows = source.rows((top + reach) as isize, height);
+            for left in (0..width + lag).step_by(lanes) {
+                if left < width + 2 * reach {
+                    let tile = products.push(simd, &rows, left);
+                    columns.fill::<S, T, SCALE>(simd, tile, left, scored.clone());
+                    if let Some(next) = &mut next {
+                        next.blur_down::<S, T, SCALE>(simd, tile, left);
                     }
                 }
+                let Some(x) = left.checked_sub(lag) else { continue };
+                if let Some(next) = &mut next {
+                    next.blur_across::<S, SCALE>(simd, x, (top - walked.start) / 2, height / 2);
+                }
+                let tile = variance::Tile { columns, x, width: width - x, rows: scored.clone() };
+                variance::add::<S, T, SCALE>(simd, tile, &rows, queue, sums);
+                if queue.is_worth_draining() {
+                    queue.drain(simd, limits, sums);
+                }
             }
+            products.move_down(height);
         }
-        queue.pad();
         queue.drain(simd, limits, sums);
         if let Some(next) = next {
             next.rows = walked.start / 2..walked.end / 2;

@@ -1,30 +1,9 @@
 //! The rows of one scale.
 
-use std::ops::Range;
-
-use crate::feature::border::{mirror, mirror_margins};
+use super::TILE;
+use crate::feature::border::mirror;
 use crate::simd::*;
 use crate::{Plane, Sample};
-
-/// Room before a line for a mirrored border, which keeps the line aligned.
-pub(super) const MARGIN: usize = 32;
-
-/// A row that the next step reads. A strip's rows are too short for the processor to foresee, so a
-/// stage that leaves memory idle asks for them.
-#[derive(Clone, Copy)]
-pub(super) struct Ahead<'a> {
-    rows: [&'a [u8]; 2],
-    sample_bytes: usize,
-}
-
-impl Ahead<'_> {
-    #[inline(always)]
-    pub fn fetch(self, x: usize) {
-        for row in self.rows {
-            prefetch(row.as_ptr().wrapping_add(x * self.sample_bytes));
-        }
-    }
-}
 
 /// Some rows of the reference and of the distorted picture.
 pub(super) struct Source<'a, T> {
@@ -45,45 +24,75 @@ impl<'a, T: Sample> Source<'a, T> {
         self.planes[0].width
     }
 
-    /// Any row, mirrored. Whole steps also ask for rows that are not here. No sum depends on those.
+    /// `count` rows from `first` on, mirrored. Whole steps also ask for rows that are not here.
+    /// No sum depends on those.
+    pub fn rows(&self, first: isize, count: usize) -> Rows<'a, T> {
+        let last = self.planes[0].height - 1;
+        let rows = std::array::from_fn(|index| {
+            let y = mirror(first + index as isize, self.height).saturating_sub(self.top);
+            self.planes.map(|plane| plane.row(y.min(last)))
+        });
+        Rows { rows, count, plane: self.planes[0], depth: self.depth }
+    }
+}
+
+/// The rows of both pictures that a line of tiles takes in.
+pub(super) struct Rows<'a, T> {
+    rows: [[&'a [T]; 2]; TILE],
+    count: usize,
+    plane: Plane<'a, T>,
+    depth: u32,
+}
+
+/// Where the lanes of a tile lie in a row.
+#[derive(Clone, Copy)]
+pub(super) struct Lanes<S: Vector> {
+    start: usize,
+    /// At a border, the byte from `start` on that each byte takes.
+    mirrored: Option<S::u8s>,
+}
+
+impl<'a, T: Sample> Rows<'a, T> {
     #[inline(always)]
-    fn row(&self, picture: usize, y: isize) -> &'a [T] {
-        let plane = &self.planes[picture];
-        plane.row(mirror(y, self.height).saturating_sub(self.top).min(plane.height - 1))
+    pub fn pairs(&self) -> &[[[&'a [T]; 2]; 2]] {
+        self.rows[..self.count].as_chunks().0
     }
 
-    /// The bytes of a row of both pictures, from column `x` on.
-    pub fn ahead(&self, x: usize, y: isize) -> Ahead<'a> {
-        let bytes = |picture| bytemuck::cast_slice(&self.row(picture, y)[x..]);
-        Ahead { rows: [bytes(0), bytes(1)], sample_bytes: size_of::<T>() }
+    /// The lanes from column `first` on.
+    #[inline(always)]
+    pub fn lanes<S: Vector>(&self, simd: S, first: isize) -> Lanes<S> {
+        let (width, lanes) = (self.plane.width, S::u16s::LEN);
+        if let Some(start) = usize::try_from(first).ok().filter(|start| start + lanes <= width) {
+            return Lanes { start, mirrored: None };
+        }
+        let columns: [_; super::WIDEST] = mirrored_columns(first, width);
+        let start = columns[..lanes].iter().fold(width.saturating_sub(lanes), |a, &b| a.min(b));
+        let bytes = S::u16s::from_fn(simd, |lane| (columns[lane] - start) as u16) * 0x202 + 0x100;
+        Lanes { start, mirrored: Some(bytes.bitcast()) }
     }
 
-    /// Writes a row of one picture as 16-bit samples from `line[MARGIN]` on: the columns of `strip`,
-    /// and `reach` more on each side.
+    /// The samples of `row`, scaled to 16 bits.
     #[inline(always)]
-    pub fn read<S: Vector>(
-        &self,
-        simd: S,
-        (picture, y): (usize, isize),
-        strip: &Range<usize>,
-        reach: usize,
-        line: &mut [u16],
-    ) {
-        let (plane, row) = (&self.planes[picture], self.row(picture, y));
-        let columns = strip.start.saturating_sub(reach)..(strip.end + reach).min(plane.width);
-        let start = MARGIN + columns.start + reach - strip.start;
+    pub fn load<S: Vector>(&self, simd: S, row: &[T], lanes: Lanes<S>) -> S::u16s {
         let shift = if size_of::<T>() == 1 { 8 } else { 16 - self.depth };
-        let (lanes, row) = (S::u16s::LEN, &row[columns.start..]);
-        let whole = columns.len().next_multiple_of(lanes).min(row.len() / lanes * lanes);
-        let outputs = line[start..].chunks_exact_mut(lanes);
-        for (samples, out) in row[..whole].chunks_exact(lanes).zip(outputs) {
-            store(plane.widen(simd, samples) << shift, out, 0);
-        }
-        if whole < columns.len() {
-            store(plane.load(simd, row, whole) << shift, line, start + whole);
-        }
-        if columns.len() < strip.len() + 2 * reach {
-            mirror_margins(line, start, columns.len(), reach);
+        let samples = self.plane.load(simd, row, lanes.start) << shift;
+        match lanes.mirrored {
+            Some(bytes) => samples.swizzle_dyn(bytes),
+            None => samples,
         }
     }
+
+    /// Asks for the samples of a row some tiles past `x`. The processor cannot foresee them, as a
+    /// tile reads from too many rows.
+    #[inline(always)]
+    pub fn fetch_ahead(&self, index: usize, x: usize) {
+        const BYTES_AHEAD: usize = 192;
+        for row in self.rows[index % TILE] {
+            prefetch(row.as_ptr().wrapping_add(x).wrapping_byte_add(BYTES_AHEAD));
+        }
+    }
+}
+
+fn mirrored_columns<const N: usize>(first: isize, width: usize) -> [usize; N] {
+    std::array::from_fn(|lane| mirror(first + lane as isize, width))
 }

@@ -1,0 +1,92 @@
+//! Sums of [`log::log2`], by arithmetic. That is quicker than a gather from its 64 KiB table.
+//!
+//! The three bits after a value's leading one pick a factor, close to a power of ⁸√2, that brings
+//! its mantissa close to 1. A short polynomial does the rest. The constants are fitted so that,
+//! fused and in single precision, they round to the table's entry for each of the 32768 mantissas.
+
+use crate::feature::vif::log;
+use crate::simd::*;
+
+const FACTORS: [f32; 8] = [
+    0.932_970_17,
+    0.855_537_4,
+    0.784_531_2,
+    0.719_418_35,
+    0.659_709_6,
+    0.604_956_3,
+    0.554_747_4,
+    0.508_705_6,
+];
+/// The lowest term first. There is no constant one.
+const POLYNOMIAL: [f32; 4] = [2_954.636_7, -1_477.373_2, 987.258_06, -722.854_55];
+/// Floats near this are whole, so each term that is added to it is rounded.
+const WHOLE: f32 = (3 << 22) as f32;
+
+/// A sum in each lane, of at most 10,000 logarithms. Each is too large by the same amount, so only
+/// differences between sums of as many count.
+#[derive(Clone, Copy)]
+pub(super) struct Logs<S: Vector> {
+    eighths: S::u32s,
+    rest: S::f32s,
+}
+
+impl<S: Vector> Logs<S> {
+    #[inline(always)]
+    pub fn new(simd: S) -> Self {
+        Self { eighths: S::u32s::splat(simd, 0), rest: S::f32s::splat(simd, WHOLE) }
+    }
+
+    #[inline(always)]
+    pub fn add(&mut self, simd: S, values: S::i32s) {
+        let bits = simd.to_leading_bits(values).to_bits();
+        let (eighths, mantissa) = (bits >> 20, bits & 0x007f_ff00 | 1f32.to_bits());
+        let factor = simd.pick_of_eight(&FACTORS, eighths);
+        let offset = S::f32s::from_bits(mantissa).mul_add_precise(factor, -1.0);
+        let [lower @ .., highest] = POLYNOMIAL;
+        let mut slope = S::f32s::splat(simd, highest);
+        for &coefficient in lower.iter().rev() {
+            slope = slope.mul_add_precise(offset, coefficient);
+        }
+        self.eighths += eighths;
+        self.rest = slope.mul_add_precise(offset, self.rest);
+    }
+
+    /// The sum over all lanes, wrapping.
+    #[inline(always)]
+    pub fn total(self) -> u32 {
+        (self.eighths * (log::ONE / 8) + self.rest.to_bits() - WHOLE.to_bits()).reduce_sum()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Isa;
+
+    struct EveryEntry;
+
+    impl VectorTask for EveryEntry {
+        type Output = ();
+
+        fn run<S: Vector>(self, simd: S) {
+            // The sum so far can be odd or even, and must not change how a term rounds.
+            let error = |value: i32, so_far: f32| {
+                let mut logs = Logs::new(simd);
+                logs.rest += so_far;
+                logs.add(simd, S::i32s::splat(simd, value));
+                logs.total() / S::i32s::LEN as u32 - so_far as u32 - log::log2(value as u32)
+            };
+            let common = error(1 << 17, 0.0);
+            for leading in 1 << 15..1 << 16 {
+                let dropped = 2 + leading % 14;
+                assert_eq!(error(leading << dropped, 0.0), common, "{leading}");
+                assert_eq!(error(leading << dropped | ((1 << dropped) - 1), 1.0), common);
+            }
+        }
+    }
+
+    #[test]
+    fn every_entry_of_the_table_is_met() {
+        Isa::available().for_each(|isa| _ = isa.dispatch(EveryEntry));
+    }
+}
