@@ -8,39 +8,29 @@ pub(crate) trait Order: Simd {
     /// To spare registers, LLVM finishes one long sum before it starts the next. The processor
     /// then waits on each step, where sums that advance in turn would keep it busy.
     fn pin(self, value: Self::i32s) -> Self::i32s;
-
-    /// `value`, which the compiler no longer knows.
-    ///
-    /// LLVM loads a constant anew at each use rather than keep a register for it, and a loop of
-    /// unaligned loads has no time for that.
-    fn hide(self, value: Self::i32s) -> Self::i32s;
 }
 
 macro_rules! pin {
-    ($token:ty, $($target:tt)+) => {
+    ($token:ty, $feature:literal, $register:ty, $class:ident, $template:literal) => {
         impl Order for $token {
-            pin!(@fn pin, [nomem], $($target)+);
-            pin!(@fn hide, [pure, nomem], $($target)+);
-        }
-    };
-    (@fn $name:ident, [$($option:ident),+], $feature:literal, $register:ty, $class:ident, $template:literal) => {
-        #[inline(always)]
-        fn $name(self, value: Self::i32s) -> Self::i32s {
-            #[inline]
-            #[target_feature(enable = $feature)]
-            fn pass(mut value: $register) -> $register {
-                // SAFETY: there is no instruction.
-                unsafe {
-                    std::arch::asm!(
-                        $template,
-                        inout($class) value,
-                        options($($option,)+ nostack, preserves_flags),
-                    );
+            #[inline(always)]
+            fn pin(self, value: Self::i32s) -> Self::i32s {
+                #[inline]
+                #[target_feature(enable = $feature)]
+                fn pin(mut value: $register) -> $register {
+                    // SAFETY: there is no instruction.
+                    unsafe {
+                        std::arch::asm!(
+                            $template,
+                            inout($class) value,
+                            options(nomem, nostack, preserves_flags),
+                        );
+                    }
+                    value
                 }
-                value
+                // SAFETY: the token proves the feature.
+                fearless_simd::SimdInto::simd_into(unsafe { pin(value.into()) }, self)
             }
-            // SAFETY: the token proves the feature.
-            fearless_simd::SimdInto::simd_into(unsafe { pass(value.into()) }, self)
         }
     };
 }

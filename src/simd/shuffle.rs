@@ -29,6 +29,12 @@ pub(crate) trait Shuffle: Simd {
         lanes.to_bitmask().count_ones() as usize
     }
 
+    /// The upper 32 bits of each lane of `a` and of `b`, in turn.
+    #[inline(always)]
+    fn upper_words(self, a: Self::u64s, b: Self::u64s) -> Self::u32s {
+        (a >> 32 | b & 0xffff_ffff_0000_0000).bitcast()
+    }
+
     /// The lower or the upper 16 bits of each lane of `a` and of `b`, in turn.
     #[inline(always)]
     fn zip_halves<const UPPER: bool>(self, a: Self::u32s, b: Self::u32s) -> Self::u16s {
@@ -131,7 +137,29 @@ mod x86 {
         kept
     }
 
+    /// Takes the `mask`ed lanes from the odd lanes of `source`. LLVM would make this a `vpermt2d`,
+    /// which holds up a multiplier on AMD's cores.
+    #[inline]
+    #[target_feature(enable = "avx512f")]
+    fn vmovshdup(mut kept: __m512i, mask: u16, source: __m512i) -> __m512i {
+        // SAFETY: the instruction is enabled for this function, and touches only its registers.
+        unsafe {
+            std::arch::asm!(
+                "vmovshdup {} {{{}}}, {}",
+                inout(zmm_reg) kept, in(kreg) mask, in(zmm_reg) source,
+                options(pure, nomem, nostack, preserves_flags),
+            );
+        }
+        kept
+    }
+
     impl Shuffle for Avx512 {
+        #[inline(always)]
+        fn upper_words(self, a: Self::u64s, b: Self::u64s) -> Self::u32s {
+            // SAFETY: the token proves AVX-512.
+            unsafe { vmovshdup(b.into(), 0x5555, a.into()) }.simd_into(self)
+        }
+
         #[inline(always)]
         fn zip_halves<const UPPER: bool>(self, a: Self::u32s, b: Self::u32s) -> Self::u16s {
             const LOWER_HALVES: u64 = 0x3333_3333_3333_3333;

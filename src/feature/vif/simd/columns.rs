@@ -45,7 +45,7 @@ impl Columns {
         rows: Range<usize>,
     ) {
         align_spills();
-        let taps = &const { Taps::<STEP>::new(SCALE, reach(SCALE), 1) }.load(simd);
+        let taps = const { Taps::<STEP>::new(SCALE, reach(SCALE), 1) };
         let (pitch, row_len) = (pitch::<S>(), plane::COUNT * pitch::<S>());
         for row in rows.step_by(STEP) {
             let slots = under_step::<S, T, SCALE>(tile, row);
@@ -80,12 +80,13 @@ impl Columns {
 #[inline(always)]
 pub(super) fn down<S: Vector, T, const N: usize>(
     simd: S,
-    taps: &Filter<S, N>,
+    taps: Taps<N>,
     slots: &[u16],
     plane: usize,
     sums: [[S::u32s; 2]; N],
 ) -> [[S::u32s; 2]; N] {
     taps.apply(
+        simd,
         sums,
         #[inline(always)]
         |pair, parity| {
@@ -98,12 +99,13 @@ pub(super) fn down<S: Vector, T, const N: usize>(
 #[inline(always)]
 pub(super) fn across<S: Vector, const N: usize, const M: usize>(
     simd: S,
-    taps: &Filter<S, N>,
+    taps: Taps<N>,
     values: &[u16],
     lines: [usize; M],
     sums: [S::u32s; M],
 ) -> [[S::u32s; M]; N] {
     taps.apply(
+        simd,
         [sums; N],
         #[inline(always)]
         |pair, series| load(simd, values, lines[series] * pitch::<S>() + 2 * pair),

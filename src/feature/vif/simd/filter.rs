@@ -34,20 +34,6 @@ pub(super) const fn reach(scale: usize) -> usize {
     (WINDOWS[scale].len() / 2).next_multiple_of(2)
 }
 
-/// The most pairs of inputs under a filter.
-const PAIRS: usize = 10;
-
-/// Runs `$body` for each of them. LLVM might not unroll a loop.
-macro_rules! for_each_pair {
-    ($pair:ident => $body:expr) => {
-        for_each_pair!($pair => $body; 0 1 2 3 4 5 6 7 8 9)
-    };
-    ($pair:ident => $body:expr; $($number:literal)+) => {{$(
-        let $pair: usize = $number;
-        $body;
-    )+}};
-}
-
 /// A window, and the place among its inputs of each of `N` outputs.
 #[derive(Clone, Copy)]
 pub(super) struct Taps<const N: usize> {
@@ -66,62 +52,52 @@ impl<const N: usize> Taps<N> {
         Self { window: WINDOWS[scale], centres }
     }
 
-    /// The weights in `output` of the two inputs of `pair`, and how many times to apply them.
+    /// The weights in `output` of the two inputs of `pair`.
     #[inline(always)]
-    fn weights(self, output: usize, pair: usize) -> (u32, usize) {
+    fn weights(self, output: usize, pair: usize) -> u32 {
         let first = (2 * pair + self.window.len() / 2).wrapping_sub(self.centres[output]);
         let weight = |tap: usize| self.window.get(tap).map_or(0, |&weight| u32::from(weight));
-        match weight(first) | weight(first.wrapping_add(1)) << 16 {
-            // The coarsest window has a weight that no `i16` holds. All its weights are even.
-            weights if weights & 0x8000_8000 != 0 => (weights / 2, 2),
-            weights => (weights, usize::from(weights != 0)),
-        }
+        weight(first) | weight(first.wrapping_add(1)) << 16
     }
 
-    /// The weights as vectors. `self` must be a constant, so that filters fold into straight code.
-    #[inline(always)]
-    pub fn load<S: Vector>(self, simd: S) -> Filter<S, N> {
-        let mut vectors = [[S::i32s::splat(simd, 0); N]; PAIRS];
-        for_each_pair!(pair => for (output, vector) in vectors[pair].iter_mut().enumerate() {
-            let (weights, parts) = self.weights(output, pair);
-            if parts > 0 {
-                *vector = simd.hide(S::i32s::splat(simd, weights as i32));
-            }
-        });
-        Filter { simd, taps: self, vectors }
-    }
-}
-
-#[derive(Clone, Copy)]
-pub(super) struct Filter<S: Vector, const N: usize> {
-    simd: S,
-    taps: Taps<N>,
-    vectors: [[S::i32s; N]; PAIRS],
-}
-
-impl<S: Vector, const N: usize> Filter<S, N> {
     /// Adds to `sums[output][series]` for `M` series at once. `load` takes a pair and a series.
+    ///
+    /// `self` must be a constant, so that this folds into straight code with no zero weights.
     #[inline(always)]
-    pub fn apply<const M: usize>(
-        &self,
+    pub fn apply<S: Vector, const M: usize>(
+        self,
+        simd: S,
         mut sums: [[S::u32s; M]; N],
         load: impl Fn(usize, usize) -> S::u16s,
     ) -> [[S::u32s; M]; N] {
-        let Self { simd, taps, .. } = *self;
-        for_each_pair!(pair => if 2 * pair <= taps.centres[N - 1] + taps.window.len() / 2 {
-            for series in 0..M {
-                let values = load(pair, series).cast_signed();
-                for (output, sums) in sums.iter_mut().enumerate() {
-                    let weights = self.vectors[pair][output].bitcast();
-                    for _ in 0..taps.weights(output, pair).1 {
-                        let sum = simd.dot_add(sums[series].cast_signed(), values, weights);
-                        sums[series] = simd.pin(sum).cast_unsigned();
+        macro_rules! pairs {
+            ($($pair:literal)+) => {$(
+                if 2 * $pair <= self.centres[N - 1] + self.window.len() / 2 {
+                    for series in 0..M {
+                        let values = load($pair, series);
+                        for (output, sums) in sums.iter_mut().enumerate() {
+                            let weights = self.weights(output, $pair);
+                            sums[series] = add_weighted(simd, sums[series], values, weights);
+                        }
                     }
                 }
-            }
-        });
+            )+};
+        }
+        pairs!(0 1 2 3 4 5 6 7 8 9);
         sums
     }
+}
+
+#[inline(always)]
+fn add_weighted<S: Vector>(simd: S, sum: S::u32s, values: S::u16s, weights: u32) -> S::u32s {
+    // The coarsest window has a weight that no `i16` holds. All its weights are even.
+    let parts = if weights & 0x8000_8000 == 0 { usize::from(weights != 0) } else { 2 };
+    let weights = S::u32s::splat(simd, if parts == 2 { weights / 2 } else { weights }).bitcast();
+    let mut sum = sum.cast_signed();
+    for _ in 0..parts {
+        sum = simd.pin(simd.dot_add(sum, values.cast_signed(), weights));
+    }
+    sum.cast_unsigned()
 }
 
 /// `N` by `M` sums that start from `value`.

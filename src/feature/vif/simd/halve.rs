@@ -49,8 +49,7 @@ impl Halved {
         tile: &[u16],
         left: usize,
     ) {
-        let taps =
-            &const { Taps::<{ STEP / 2 }>::new((SCALE + 1) % SCALES, reach(SCALE), 2) }.load(simd);
+        let taps = const { Taps::<{ STEP / 2 }>::new((SCALE + 1) % SCALES, reach(SCALE), 2) };
         let height = 2 * (tile.len() / slot_len::<S, T>() - reach(SCALE));
         let steps = self.blurred[left..].chunks_exact_mut(STEP * pitch::<S>());
         for (row, lines) in (0..height).step_by(STEP).zip(steps) {
@@ -73,7 +72,7 @@ impl Halved {
         top: usize,
         count: usize,
     ) {
-        let taps = &const { Taps::<1>::new((SCALE + 1) % SCALES, reach(SCALE), 2) }.load(simd);
+        let taps = const { Taps::<1>::new((SCALE + 1) % SCALES, reach(SCALE), 2) };
         let (start, half) = ([S::u32s::splat(simd, UNBIASED + ROUNDED); 2], S::u16s::LEN / 2);
         let [reference, distorted] = &mut self.pictures;
         let (mut pictures, stride) = ([&mut reference[..], &mut distorted[..]], self.stride);

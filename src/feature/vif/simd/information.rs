@@ -63,88 +63,89 @@ impl Queue {
 
     /// Moves all places into `sums`.
     pub fn drain<S: Vector>(&mut self, simd: S, limits: &[f64], sums: &mut ScaleSums) {
-        match *limits {
-            [only] => self.drain_under(simd, [only], sums),
-            [first, second] => self.drain_under(simd, [first, second], sums),
-            _ => {
-                let padded = std::array::from_fn(|index| *limits.get(index).unwrap_or(&0.0));
-                self.drain_under::<S, MAX_LIMITS>(simd, padded, sums);
-            }
+        match limits.len() {
+            1 => self.drain_with::<S, { KEPT + 1 }>(simd, limits, sums),
+            2 => self.drain_with::<S, { KEPT + 2 }>(simd, limits, sums),
+            3 => self.drain_with::<S, { KEPT + 3 }>(simd, limits, sums),
+            _ => self.drain_with::<S, { KEPT + MAX_LIMITS }>(simd, limits, sums),
         }
     }
 
     /// A place takes too long for the processor to overlap it with the next by itself. So each turn
     /// divides for one vector, splits the variance of the one before, and takes logarithms of a third.
     #[simd]
-    fn drain_under<S: Vector, const N: usize>(
+    fn drain_with<S: Vector, const N: usize>(
         &mut self,
         simd: S,
-        limits: [f64; N],
+        limits: &[f64],
         sums: &mut ScaleSums,
     ) {
+        align_spills();
         let (len, lanes) = (std::mem::take(&mut self.len), S::i32s::LEN);
-        let (values, zero) = (&mut self.values[..3 * SERIES], S::i32s::splat(simd, 0));
+        let (values, limits) = (&mut self.values[..3 * SERIES], &limits[..N - KEPT]);
         // Places that hold no information fill the last vector, and one more.
         for series in 0..3 {
-            store(zero, values, series * SERIES + len);
-            store(zero, values, series * SERIES + len + lanes);
+            store(S::i32s::splat(simd, 0), values, series * SERIES + len);
+            store(S::i32s::splat(simd, 0), values, series * SERIES + len + lanes);
         }
-        let (mut reference, mut noise) = (Logs::new(simd), Logs::new(simd));
-        let (mut kept, mut eye) = ([Logs::new(simd); N], Logs::new(simd));
-        let mut gains = gains(simd, values);
-        let mut powers = (zero + NOISE, [zero + NOISE; N]);
+        let (mut logs, eye) = (Logs::<S, N>::new(simd), S::i32s::splat(simd, NOISE));
+        let (mut gain, mut powers) = (Gain::of(simd, values), [eye; N]);
         let turns = len.div_ceil(lanes);
-        for turn in 0..turns {
-            let places = &values[turn * lanes..][..2 * SERIES + 2 * lanes];
-            let next_powers = split(simd, places, gains, limits);
-            gains = self::gains(simd, &places[lanes..]);
-            reference.add(simd, load::<S, S::i32s>(simd, places, 0) + NOISE);
-            noise.add(simd, powers.0);
-            for (kept, power) in kept.iter_mut().zip(powers.1) {
-                kept.add(simd, power);
-            }
-            powers = next_powers;
+        for places in values.windows(2 * SERIES + 2 * lanes).step_by(lanes).take(turns) {
+            logs.add(simd, powers);
+            let next = Gain::of(simd, &places[lanes..]);
+            powers = gain.split(simd, places, limits);
+            gain = next;
         }
-        noise.add(simd, powers.0);
-        for (kept, power) in kept.iter_mut().zip(powers.1) {
-            kept.add(simd, power);
-        }
-        eye.add(simd, zero + NOISE);
-        let eye = eye.total().wrapping_mul(turns as u32);
-        sums.reference += u64::from(reference.total().wrapping_sub(eye));
-        for (sum, kept) in sums.kept.iter_mut().zip(kept) {
-            *sum += u64::from(kept.total().wrapping_sub(noise.total()));
+        logs.add(simd, powers);
+        let mut eye_log = Logs::new(simd);
+        eye_log.add(simd, [eye]);
+        let eye_logs = eye_log.total(0).wrapping_mul(turns as u32 + 1);
+        sums.reference += u64::from(logs.total(REFERENCE).wrapping_sub(eye_logs));
+        for (sum, power) in sums.kept.iter_mut().zip(KEPT..N) {
+            *sum += u64::from(logs.total(power).wrapping_sub(logs.total(RESIDUAL)));
         }
     }
 }
+
+/// Where each power lies among those of a place. All include the eye's noise.
+const REFERENCE: usize = 0;
+/// The distorted picture's variance that the gain does not explain.
+const RESIDUAL: usize = 1;
+/// From here on, that plus what the gain does explain under each limit.
+const KEPT: usize = 2;
 
 /// The first vector of a series, as doubles.
 #[inline(always)]
-fn doubles<S: Vector>(simd: S, places: &[i32], series: usize) -> (S::f64s, S::f64s) {
-    simd.to_f64s(load(simd, places, series * SERIES))
+fn doubles<S: Vector>(simd: S, places: &[i32], series: usize) -> [S::f64s; 2] {
+    simd.to_f64s(load(simd, places, series * SERIES)).into()
 }
 
-#[inline(always)]
-fn gains<S: Vector>(simd: S, places: &[i32]) -> (S::f64s, S::f64s) {
-    let (x, xy) = (doubles(simd, places, 0), doubles(simd, places, 2));
-    (xy.0 / (x.0 + EPSILON), xy.1 / (x.1 + EPSILON))
+/// The gains of a vector of places, and their terms.
+struct Gain<S: Vector> {
+    gain: [S::f64s; 2],
+    x: [S::f64s; 2],
+    xy: [S::f64s; 2],
 }
 
-/// The eye's noise plus the variance that the gain does not explain, and for each limit that plus
-/// the variance that the limited gain does explain.
-#[inline(always)]
-fn split<S: Vector, const N: usize>(
-    simd: S,
-    places: &[i32],
-    gain: (S::f64s, S::f64s),
-    limits: [f64; N],
-) -> (S::i32s, [S::i32s; N]) {
-    let (x, y, xy) = (doubles(simd, places, 0), doubles(simd, places, 1), doubles(simd, places, 2));
-    let noise = simd.truncate_f64s(y.0 - gain.0 * xy.0, y.1 - gain.1 * xy.1).max(0) + NOISE;
-    let mut powers = [noise; N];
-    for (power, limit) in powers.iter_mut().zip(limits) {
-        let gain = (gain.0.min(limit), gain.1.min(limit));
-        *power += simd.truncate_f64s(gain.0 * gain.0 * x.0, gain.1 * gain.1 * x.1);
+impl<S: Vector> Gain<S> {
+    #[inline(always)]
+    fn of(simd: S, places: &[i32]) -> Self {
+        let (x, xy) = (doubles(simd, places, 0), doubles(simd, places, 2));
+        Self { gain: [xy[0] / (x[0] + EPSILON), xy[1] / (x[1] + EPSILON)], x, xy }
     }
-    (noise, powers)
+
+    /// The powers at the same `places`.
+    #[inline(always)]
+    fn split<const N: usize>(self, simd: S, places: &[i32], limits: &[f64]) -> [S::i32s; N] {
+        let (Self { gain, x, xy }, y) = (self, doubles(simd, places, 1));
+        let residual = simd.truncate_f64s(y[0] - gain[0] * xy[0], y[1] - gain[1] * xy[1]);
+        let mut powers = [residual.max(0) + NOISE; N];
+        powers[REFERENCE] = load::<S, S::i32s>(simd, places, 0) + NOISE;
+        for (power, &limit) in powers[KEPT..].iter_mut().zip(limits) {
+            let gain = [gain[0].min(limit), gain[1].min(limit)];
+            *power += simd.truncate_f64s(gain[0] * gain[0] * x[0], gain[1] * gain[1] * x[1]);
+        }
+        powers
+    }
 }

@@ -22,39 +22,48 @@ const POLYNOMIAL: [f32; 4] = [2_954.636_7, -1_477.373_2, 987.258_06, -722.854_55
 /// Floats near this are whole, so each term that is added to it is rounded.
 const WHOLE: f32 = (3 << 22) as f32;
 
-/// A sum in each lane, of at most 10,000 logarithms. Each is too large by the same amount, so only
-/// differences between sums of as many count.
+/// `N` sums in each lane, of at most 10,000 logarithms. Each is too large by the same amount, so
+/// only differences between sums of as many count.
 #[derive(Clone, Copy)]
-pub(super) struct Logs<S: Vector> {
-    eighths: S::u32s,
-    rest: S::f32s,
+pub(super) struct Logs<S: Vector, const N: usize> {
+    eighths: [S::u32s; N],
+    rests: [S::f32s; N],
 }
 
-impl<S: Vector> Logs<S> {
+impl<S: Vector, const N: usize> Logs<S, N> {
     #[inline(always)]
     pub fn new(simd: S) -> Self {
-        Self { eighths: S::u32s::splat(simd, 0), rest: S::f32s::splat(simd, WHOLE) }
+        Self { eighths: [S::u32s::splat(simd, 0); N], rests: [S::f32s::splat(simd, WHOLE); N] }
     }
 
+    /// Adds a term to each sum. They advance side by side, to hide the polynomial's latency.
     #[inline(always)]
-    pub fn add(&mut self, simd: S, values: S::i32s) {
-        let bits = simd.to_leading_bits(values).to_bits();
-        let (eighths, mantissa) = (bits >> 20, bits & 0x007f_ff00 | 1f32.to_bits());
-        let factor = simd.pick_of_eight(&FACTORS, eighths);
-        let offset = S::f32s::from_bits(mantissa).mul_add_precise(factor, -1.0);
+    pub fn add(&mut self, simd: S, values: [S::i32s; N]) {
         let [lower @ .., highest] = POLYNOMIAL;
-        let mut slope = S::f32s::splat(simd, highest);
-        for &coefficient in lower.iter().rev() {
-            slope = slope.mul_add_precise(offset, coefficient);
+        let mut slopes = [S::f32s::splat(simd, highest); N];
+        let mut offsets = slopes;
+        for (sum, value) in values.into_iter().enumerate() {
+            let bits = simd.to_leading_bits(value).to_bits();
+            let (eighths, mantissa) = (bits >> 20, bits & 0x007f_ff00 | 1f32.to_bits());
+            let factor = simd.pick_of_eight(&FACTORS, eighths);
+            offsets[sum] = S::f32s::from_bits(mantissa).mul_add_precise(factor, -1.0);
+            self.eighths[sum] += eighths;
         }
-        self.eighths += eighths;
-        self.rest = slope.mul_add_precise(offset, self.rest);
+        for &coefficient in lower.iter().rev() {
+            for (slope, offset) in slopes.iter_mut().zip(offsets) {
+                *slope = simd.pin(slope.mul_add_precise(offset, coefficient).bitcast()).bitcast();
+            }
+        }
+        for sum in 0..N {
+            self.rests[sum] = slopes[sum].mul_add_precise(offsets[sum], self.rests[sum]);
+        }
     }
 
-    /// The sum over all lanes, wrapping.
+    /// One sum over all lanes, wrapping.
     #[inline(always)]
-    pub fn total(self) -> u32 {
-        (self.eighths * (log::ONE / 8) + self.rest.to_bits() - WHOLE.to_bits()).reduce_sum()
+    pub fn total(&self, sum: usize) -> u32 {
+        let rest = self.rests[sum].to_bits() - WHOLE.to_bits();
+        (self.eighths[sum] * (log::ONE / 8) + rest).reduce_sum()
     }
 }
 
@@ -72,9 +81,9 @@ mod tests {
             // The sum so far can be odd or even, and must not change how a term rounds.
             let error = |value: i32, so_far: f32| {
                 let mut logs = Logs::new(simd);
-                logs.rest += so_far;
-                logs.add(simd, S::i32s::splat(simd, value));
-                logs.total() / S::i32s::LEN as u32 - so_far as u32 - log::log2(value as u32)
+                logs.rests[0] += so_far;
+                logs.add(simd, [S::i32s::splat(simd, value)]);
+                logs.total(0) / S::i32s::LEN as u32 - so_far as u32 - log::log2(value as u32)
             };
             let common = error(1 << 17, 0.0);
             for leading in 1 << 15..1 << 16 {
