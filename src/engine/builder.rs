@@ -69,7 +69,8 @@ impl ScorerBuilder {
         self
     }
 
-    /// The number of worker threads. At 0, the work is done within each call.
+    /// The number of worker threads. At 0, the work is done within each call. With one for each
+    /// core or more, the caller's thread is one of them whenever it would wait.
     ///
     /// ```
     /// let cores = std::thread::available_parallelism().map_or(1, usize::from);

@@ -1,6 +1,8 @@
 //! Runs stages on the caller's thread, or on workers that share frames by bands of rows.
 
+use std::num::NonZero;
 use std::sync::Arc;
+use std::thread::available_parallelism;
 
 use super::history::{History, shift};
 use super::plan::{Active, Stage};
@@ -13,6 +15,8 @@ pub(super) struct CpuRunner {
     isa: Isa,
     threads: usize,
     workers: Option<Workers>,
+    /// Whether the caller's thread stands in for a worker while it waits.
+    caller_helps: bool,
     history: History<Promise<Picture>>,
     /// How many frames in flight keep the workers busy.
     pub depth: usize,
@@ -24,7 +28,11 @@ fn view(picture: &Promise<Picture>) -> Result<PictureRef<'_>> {
 
 impl CpuRunner {
     pub fn new(isa: Isa, threads: usize) -> Self {
-        Self { isa, threads, workers: None, history: History::default(), depth: 0 }
+        // A worker on every core would keep taking turns with the caller, who feeds them all.
+        let cores = if threads > 1 { available_parallelism().map_or(1, NonZero::get) } else { 1 };
+        let caller_helps = (2..=threads).contains(&cores);
+        let threads = if caller_helps { cores } else { threads };
+        Self { isa, threads, workers: None, caller_helps, history: History::default(), depth: 0 }
     }
 
     pub fn has_workers(&self) -> bool {
@@ -42,10 +50,15 @@ impl CpuRunner {
             // Two more cover the frame that is nearly done and the one that is next.
             self.depth = threads.div_ceil(fewest_bands) + 2;
             if self.workers.is_none() {
-                self.workers = Some(Workers::new(threads, "cpu")?);
+                self.workers = Some(Workers::new(threads - usize::from(self.caller_helps), "cpu")?);
             }
         }
         Ok(())
+    }
+
+    /// Does some of the work in flight, if that is the caller's part. Returns whether it did.
+    pub fn help(&self) -> bool {
+        self.caller_helps && self.workers.as_ref().is_some_and(Workers::lend_a_hand)
     }
 
     fn bands(&self, stage: &Stage) -> usize {

@@ -50,17 +50,21 @@ impl Dispatcher {
     pub fn depth(&self) -> usize {
         #[cfg(feature = "cuda")]
         if let Some(gpu) = &self.gpu {
-            return gpu.depth.max(self.cpu.depth);
+            return gpu.depth().max(self.cpu.depth);
         }
         self.cpu.depth
     }
 
-    /// Launches a batch that is still filling, if the wait for `depth` frames may depend on it.
+    /// Returns once some work has advanced, on the way to having `depth` frames in flight.
     #[cfg_attr(not(feature = "cuda"), expect(unused_variables))]
-    pub fn nudge(&mut self, queue: &Queue, depth: usize) {
+    pub fn advance(&mut self, queue: &Queue, depth: usize) {
+        // The wait may depend on a batch that is still filling.
         #[cfg(feature = "cuda")]
-        if let Some(gpu) = self.gpu.as_mut().filter(|gpu| depth < gpu.depth || gpu.is_idle()) {
+        if let Some(gpu) = self.gpu.as_mut().filter(|gpu| depth < gpu.depth() || gpu.is_idle()) {
             gpu.launch(queue);
+        }
+        if !self.cpu.help() {
+            queue.wait();
         }
     }
 

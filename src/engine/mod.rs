@@ -249,8 +249,7 @@ impl Scorer {
                 if queue.len() <= depth {
                     return Ok(());
                 }
-                dispatcher.nudge(queue, depth);
-                queue.wait();
+                dispatcher.advance(queue, depth);
             }
         })
     }

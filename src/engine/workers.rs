@@ -60,6 +60,12 @@ impl Workers {
         self.shared.push(task);
     }
 
+    /// Runs the next task on this thread. Returns whether there was one.
+    pub fn lend_a_hand(&self) -> bool {
+        let task = lock(&self.shared.backlog).tasks.pop_front();
+        task.map(|task| task()).is_some()
+    }
+
     /// Waking a thread takes long, so the caller wakes one, and that one wakes the others.
     pub fn spawn_all(&self, tasks: Vec<impl FnOnce() + Send + 'static>) {
         let shared = Arc::clone(&self.shared);

@@ -25,6 +25,8 @@ pub(super) use transfer::Transfers;
 
 /// Batches in flight. While one lane's small last kernels run, another's large ones fill the GPU.
 const LANES: usize = 3;
+/// The batches that keep the GPU busy: one for each lane, and one that is filling.
+const BATCHES: usize = LANES + 1;
 /// Enough pixels in a batch to fill a large GPU at every scale but the last.
 const BATCH_PIXELS: usize = 1 << 24;
 
@@ -34,11 +36,6 @@ const PATIENCE: Duration = Duration::from_millis(2);
 
 fn batch_capacity(format: Format) -> usize {
     (BATCH_PIXELS / (format.width() * format.height())).clamp(1, MAX_BATCH)
-}
-
-/// How many frames in flight keep the GPU busy: a batch for each lane, and one that is filling.
-fn depth(format: Format) -> usize {
-    (LANES + 1) * batch_capacity(format)
 }
 
 /// A frame that waits for its batch, with a ticket for each stage that measures it.
@@ -52,7 +49,7 @@ pub(super) struct GpuRunner {
     pub gpu: Gpu,
     /// If not, the GPU only holds pictures.
     pub runs_kernels: bool,
-    pub depth: usize,
+    /// The frames in a full batch. It is zero until there are kernels to run.
     capacity: usize,
     filling: Vec<Entry>,
     running: Arc<AtomicUsize>,
@@ -71,8 +68,7 @@ impl GpuRunner {
             marks: Arc::new(ChromaMarks::new(&gpu)?),
             gpu,
             runs_kernels,
-            depth: 0,
-            capacity: 1,
+            capacity: 0,
             filling: Vec::new(),
             running: Arc::default(),
             last_launch: None,
@@ -86,13 +82,18 @@ impl GpuRunner {
 
     /// Compiles the kernels and allocates the lanes. Nothing may be in flight.
     pub fn prepare(&mut self, stages: &[Stage], format: Format) -> Result<()> {
-        (self.capacity, self.depth) = (batch_capacity(format), depth(format));
+        self.capacity = batch_capacity(format);
         let lane = |_| Lane::new(&self.gpu, stages, self.capacity, Arc::clone(&self.marks));
         self.lanes = Pool::default();
         *self.lanes.spares() = (0..LANES).map(lane).collect::<Result<_>>()?;
         self.workers = Some(Workers::new(LANES, "gpu")?);
         self.gpu.await_kernels();
         Ok(())
+    }
+
+    /// How many frames may be in flight.
+    pub fn depth(&self) -> usize {
+        BATCHES * self.capacity
     }
 
     pub fn transfers(&mut self, format: Format) -> Result<&mut Transfers> {

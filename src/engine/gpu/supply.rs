@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::{BATCHES, batch_capacity};
 use crate::cuda::{ChromaMarks, DevicePool};
 use crate::feature::frame::HISTORY;
 use crate::{DevicePicture, Format, Gpu, Result};
@@ -17,7 +18,7 @@ impl Supply {
     /// Allocates all that a steady stream of frames needs, so a lack of memory shows at once.
     pub fn new(gpu: &Gpu, format: Format, marks: Arc<ChromaMarks>) -> Result<Self> {
         let pool = DevicePool::new(gpu, format);
-        pool.get_many(2 * (super::depth(format) + 1) + HISTORY)?;
+        pool.get_many(2 * (BATCHES * batch_capacity(format) + 1) + HISTORY)?;
         Ok(Self { gpu: gpu.clone(), pool, marks, marked: Vec::new() })
     }
 
