@@ -10,7 +10,7 @@ use vmaf::{Gpu, Isa, LogFormat, Model, Picture, Scorer};
 
 use crate::rows::{Interface, Row};
 use crate::support::peer::{DeviceFrames, Peer};
-use crate::support::{feature, row_bytes};
+use crate::support::{byte_rows, feature};
 
 /// An installed libvmaf: ours, or the peer.
 pub struct Installation {
@@ -48,9 +48,7 @@ impl Footage {
             let format = picture.format();
             assert!(format.width() % 2 == 0 && format.height() % 2 == 0);
             for plane in 0..format.planes() {
-                let mut rows =
-                    (0..format.plane_size(plane).1).map(|y| row_bytes(picture, plane, y));
-                rows.try_for_each(|row| file.write_all(row))?;
+                byte_rows(picture, plane).into_iter().try_for_each(|row| file.write_all(row))?;
             }
         }
         file.flush()

@@ -69,7 +69,8 @@ pub fn fill(gpu: &Gpu, target: &DevicePicture, source: &Picture, planes: usize) 
     assert_eq!(target.format(), source.format());
     in_context(gpu, || {
         for plane in 0..planes {
-            let row = |y| super::row_bytes(source, plane, y).as_ptr() as u64;
+            let rows = super::byte_rows(source, plane);
+            let row = |y: usize| rows[y].as_ptr() as u64;
             let (from, to) = (
                 (row(0), (row(1) - row(0)) as usize),
                 (target.address(plane), target.pitch(plane)),

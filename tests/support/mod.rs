@@ -10,7 +10,7 @@ pub mod gpu;
 pub mod peer;
 
 use clip::Clip;
-use vmaf::{Feature, Picture, ScorerBuilder, Scores, Series};
+use vmaf::{Feature, Picture, Plane, Sample, ScorerBuilder, Scores, Series};
 
 /// A feature from its name and any `:key=value` after it.
 pub fn feature(text: &str) -> Feature {
@@ -40,10 +40,13 @@ pub fn all_scores(scores: &Scores) -> Vec<(String, u32, String)> {
         .collect()
 }
 
-/// A row of a plane as bytes.
-pub fn row_bytes(picture: &Picture, plane: usize, y: usize) -> &[u8] {
+/// The rows of a plane as bytes.
+pub fn byte_rows(picture: &Picture, plane: usize) -> Vec<&[u8]> {
+    fn rows<T: Sample>(plane: Plane<'_, T>) -> Vec<&[u8]> {
+        (0..plane.height()).map(|y| bytemuck::cast_slice(plane.row(y))).collect()
+    }
     match picture.format().sample_bytes() {
-        1 => picture.view().plane::<u8>(plane).row(y),
-        _ => bytemuck::cast_slice(picture.view().plane::<u16>(plane).row(y)),
+        1 => rows::<u8>(picture.view().plane(plane)),
+        _ => rows::<u16>(picture.view().plane(plane)),
     }
 }

@@ -147,8 +147,7 @@ impl Context<'_> {
             format.height() as _ => c_uint
         ));
         for plane in 0..format.planes() {
-            for y in 0..format.plane_size(plane).1 {
-                let row = super::row_bytes(source, plane, y);
+            for (y, row) in super::byte_rows(source, plane).into_iter().enumerate() {
                 let target = picture.data[plane].wrapping_add(y * picture.stride[plane]);
                 // SAFETY: the library allocated a picture of this format.
                 unsafe { target.copy_from_nonoverlapping(row.as_ptr(), row.len()) };
