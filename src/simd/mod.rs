@@ -6,6 +6,7 @@
 #![allow(unsafe_code)]
 
 mod cache;
+mod compact;
 mod convert;
 mod isa;
 mod memory;
@@ -14,6 +15,7 @@ mod order;
 mod shuffle;
 
 pub(crate) use cache::{hand_over, prefetch};
+pub(crate) use compact::Selection;
 pub(crate) use fearless_simd::prelude::*;
 pub(crate) use fearless_simd_macros::simd;
 pub use isa::Isa;
@@ -23,7 +25,13 @@ pub(crate) use order::align_spills;
 
 /// An instruction set with everything that the kernels need.
 pub(crate) trait Vector:
-    Simd + convert::Convert + memory::Fetch + multiply::Multiply + order::Order + shuffle::Shuffle
+    Simd
+    + compact::Compact
+    + convert::Convert
+    + memory::Fetch
+    + multiply::Multiply
+    + order::Order
+    + shuffle::Shuffle
 {
 }
 

@@ -16,19 +16,6 @@ pub(crate) trait Shuffle: Simd {
     /// Within each 128 bits, the lanes of `a` and then those of `b`, narrowed with saturation.
     fn pack_pieces(self, a: Self::i32s, b: Self::i32s) -> Self::i16s;
 
-    /// Moves the `lanes` of each vector to its front, and counts them. The rest hold anything.
-    #[inline(always)]
-    fn compress_all<const N: usize>(
-        self,
-        vectors: &mut [Self::i32s; N],
-        lanes: Self::mask32s,
-    ) -> usize {
-        for vector in vectors {
-            *vector = vector.compress(lanes);
-        }
-        lanes.to_bitmask().count_ones() as usize
-    }
-
     /// The upper 32 bits of each lane of `a` and of `b`, in turn.
     #[inline(always)]
     fn upper_words(self, a: Self::u64s, b: Self::u64s) -> Self::u32s {
@@ -50,35 +37,7 @@ mod x86 {
 
     use super::Shuffle;
 
-    /// For each mask of eight lanes, the numbers of the set ones, four bits each.
-    static SET_LANES: [u32; 256] = {
-        let (mut table, mut mask) = ([0; 256], 1usize);
-        while mask < 256 {
-            table[mask] = table[mask & (mask - 1)] << 4 | mask.trailing_zeros();
-            mask += 1;
-        }
-        table
-    };
-
     impl Shuffle for Avx2 {
-        /// The library's form also clears the other lanes, which takes twice as long.
-        #[inline(always)]
-        fn compress_all<const N: usize>(
-            self,
-            vectors: &mut [Self::i32s; N],
-            lanes: Self::mask32s,
-        ) -> usize {
-            let mask = lanes.to_bitmask() as u8;
-            let shifts = Self::u32s::from_fn(self, |lane| 4 * lane as u32);
-            let order = Self::u32s::splat(self, SET_LANES[usize::from(mask)]) >> shifts;
-            for vector in vectors {
-                // SAFETY: the token proves AVX2.
-                let moved = unsafe { _mm256_permutevar8x32_epi32((*vector).into(), order.into()) };
-                *vector = moved.simd_into(self);
-            }
-            mask.count_ones() as usize
-        }
-
         #[inline(always)]
         fn pick_of_eight(self, table: &[f32; 8], index: Self::u32s) -> Self::f32s {
             let table = f32x8::from_slice(self, table);

@@ -54,10 +54,10 @@ impl<'a> List<'a> {
     }
 
     #[inline(always)]
-    pub fn push_positive<S: Vector>(&mut self, values: S::i32s) {
-        let positive = values.simd_gt(0);
-        store(values.compress(positive), self.values, self.len as usize);
-        self.len += positive.to_bitmask().count_ones();
+    pub fn push_positive<S: Vector>(&mut self, simd: S, values: S::i32s) {
+        let positive = Selection::of(simd, values.simd_gt(0));
+        store(positive.to_front(values), self.values, self.len as usize);
+        self.len += positive.count as u32;
     }
 
     /// What a row with these values adds to its band's sum.

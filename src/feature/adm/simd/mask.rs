@@ -123,7 +123,7 @@ impl<C: Amplify + Weigh> Mask<C> {
                     each!(i in 0, 1, 2, 3 => load(simd, [left, centre, right, floors][i], at));
                 let threshold = left + centre + right + load::<S, S::i32s>(simd, own, 2 * at);
                 let excess = C::excess(simd, magnitudes, weights, part, threshold.max(floor));
-                each!(band in 0, 1, 2 => visible[band].push_positive::<S>(excess[band]));
+                each!(band in 0, 1, 2 => visible[band].push_positive(simd, excess[band]));
             }
         }
         each!(band in 0, 1, 2 => visible[band].sum_cubes(simd, cubes[band]))

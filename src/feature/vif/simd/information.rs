@@ -27,12 +27,12 @@ pub(super) struct Tail<'a> {
 
 impl Tail<'_> {
     #[inline(always)]
-    pub fn push<S: Vector>(&mut self, simd: S, mut place: [S::i32s; 3], lanes: S::mask32s) {
+    pub fn push<S: Vector>(&mut self, place: [S::i32s; 3], lanes: Selection<S>) {
         let free = &mut self.values[self.len..][..2 * SERIES + S::i32s::LEN];
-        self.len += simd.compress_all(&mut place, lanes);
         for (series, values) in place.into_iter().enumerate() {
-            store(values, free, series * SERIES);
+            store(lanes.to_front(values), free, series * SERIES);
         }
+        self.len += lanes.count;
     }
 
     /// Returns the queue's new length.

@@ -77,6 +77,7 @@ pub(super) fn add<S: Vector, T: Sample, const SCALE: usize>(
                 flat_sum += inside[parity].select(central(simd, yy[parity], y, y).max(0), zero);
             }
         } else {
+            let lanes = [Selection::of(simd, busy[0]), Selection::of(simd, busy[1])];
             let planes = [UPPER + YY, LOWER + YY, UPPER + XY, LOWER + XY];
             let second = across(simd, taps, row, planes, [upper, lower, upper, lower]);
             for parity in 0..2 {
@@ -86,7 +87,7 @@ pub(super) fn add<S: Vector, T: Sample, const SCALE: usize>(
                 // Without covariance there is no signal, and so no information.
                 let covariance = central(simd, xy, x[parity], y).max(0);
                 let covariance = distorted.simd_gt(0).select(covariance, zero);
-                queue.push(simd, [reference[parity], distorted, covariance], busy[parity]);
+                queue.push([reference[parity], distorted, covariance], lanes[parity]);
             }
         }
         flat_variance += flat_sum.cast_unsigned().pairwise_widening_add();
