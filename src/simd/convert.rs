@@ -9,6 +9,12 @@ pub(crate) trait Convert: Simd {
     /// Rounds towards zero. The values must fit, as x86 and Arm differ where they do not.
     fn truncate_f64s(self, lower: Self::f64s, upper: Self::f64s) -> Self::i32s;
 
+    /// The same, but a negative value may round either way.
+    #[inline(always)]
+    fn round_down_f64s(self, lower: Self::f64s, upper: Self::f64s) -> Self::i32s {
+        self.truncate_f64s(lower, upper)
+    }
+
     /// Floats whose leading 16 bits are those of `values`, which must not be negative.
     #[inline(always)]
     fn to_leading_bits(self, values: Self::i32s) -> Self::f32s {
@@ -44,10 +50,25 @@ mod x86 {
         }
     }
 
+    const TRUNCATE: i32 = _MM_FROUND_TO_ZERO | _MM_FROUND_NO_EXC;
+
     impl Convert for Avx512 {
         #[inline(always)]
+        fn round_down_f64s(self, lower: Self::f64s, upper: Self::f64s) -> Self::i32s {
+            // Doubles near this are whole, and their low bits are those of an integer.
+            let whole = Self::f64s::splat(self, (3u64 << 51) as f64).into();
+            // SAFETY: the token proves AVX-512.
+            let [lower, upper]: [Self::f64s; 2] = unsafe {
+                [
+                    _mm512_add_round_pd::<TRUNCATE>(lower.into(), whole).simd_into(self),
+                    _mm512_add_round_pd::<TRUNCATE>(upper.into(), whole).simd_into(self),
+                ]
+            };
+            lower.bitcast::<Self::i32s>().unzip_low(upper.bitcast::<Self::i32s>())
+        }
+
+        #[inline(always)]
         fn to_leading_bits(self, values: Self::i32s) -> Self::f32s {
-            const TRUNCATE: i32 = _MM_FROUND_TO_ZERO | _MM_FROUND_NO_EXC;
             // SAFETY: the token proves AVX-512.
             unsafe { _mm512_cvt_roundepi32_ps::<TRUNCATE>(values.into()) }.simd_into(self)
         }

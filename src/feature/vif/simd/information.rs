@@ -8,7 +8,7 @@ use crate::memory::Buffer;
 use crate::simd::*;
 
 /// Fewer places than this wait for the next tile, as each drain has a fixed cost.
-const WORTH_DRAINING: usize = 400;
+const WORTH_DRAINING: usize = 1200;
 /// The length of each series: a tile, what those before left, and two vectors of padding.
 const SERIES: usize = TILE * WIDEST + WORTH_DRAINING + WIDEST;
 
@@ -33,6 +33,15 @@ impl Tail<'_> {
             store(lanes.to_front(values), free, series * SERIES);
         }
         self.len += lanes.count;
+    }
+
+    #[inline(always)]
+    pub fn push_all<S: Vector>(&mut self, place: [S::i32s; 3]) {
+        let free = &mut self.values[self.len..][..2 * SERIES + S::i32s::LEN];
+        for (series, values) in place.into_iter().enumerate() {
+            store(values, free, series * SERIES);
+        }
+        self.len += S::i32s::LEN;
     }
 
     /// Returns the queue's new length.
@@ -139,12 +148,12 @@ impl<S: Vector> Gain<S> {
     #[inline(always)]
     fn split<const N: usize>(self, simd: S, places: &[i32], limits: &[f64]) -> [S::i32s; N] {
         let (Self { gain, x, xy }, y) = (self, doubles(simd, places, 1));
-        let residual = simd.truncate_f64s(y[0] - gain[0] * xy[0], y[1] - gain[1] * xy[1]);
+        let residual = simd.round_down_f64s(y[0] - gain[0] * xy[0], y[1] - gain[1] * xy[1]);
         let mut powers = [residual.max(0) + NOISE; N];
         powers[REFERENCE] = load::<S, S::i32s>(simd, places, 0) + NOISE;
         for (power, &limit) in powers[KEPT..].iter_mut().zip(limits) {
             let gain = [gain[0].min(limit), gain[1].min(limit)];
-            *power += simd.truncate_f64s(gain[0] * gain[0] * x[0], gain[1] * gain[1] * x[1]);
+            *power += simd.round_down_f64s(gain[0] * gain[0] * x[0], gain[1] * gain[1] * x[1]);
         }
         powers
     }

@@ -77,17 +77,25 @@ pub(super) fn add<S: Vector, T: Sample, const SCALE: usize>(
                 flat_sum += inside[parity].select(central(simd, yy[parity], y, y).max(0), zero);
             }
         } else {
-            let lanes = [Selection::of(simd, busy[0]), Selection::of(simd, busy[1])];
             let planes = [UPPER + YY, LOWER + YY, UPPER + XY, LOWER + XY];
             let second = across(simd, taps, row, planes, [upper, lower, upper, lower]);
+            let mut places = [[zero; 3]; 2];
             for parity in 0..2 {
                 let (y, [yy_0, yy_1, xy @ ..]) = (Mean::new(first[parity][1]), second[parity]);
                 let distorted = central(simd, [yy_0, yy_1], y, y).max(0);
-                flat_sum += (inside[parity] ^ busy[parity]).select(distorted, zero);
                 // Without covariance there is no signal, and so no information.
                 let covariance = central(simd, xy, x[parity], y).max(0);
                 let covariance = distorted.simd_gt(0).select(covariance, zero);
-                queue.push([reference[parity], distorted, covariance], lanes[parity]);
+                places[parity] = [reference[parity], distorted, covariance];
+            }
+            if (busy[0] & busy[1]).all_true() {
+                queue.push_all::<S>(places[0]);
+                queue.push_all::<S>(places[1]);
+                continue;
+            }
+            for parity in 0..2 {
+                flat_sum += (inside[parity] ^ busy[parity]).select(places[parity][1], zero);
+                queue.push(places[parity], Selection::of(simd, busy[parity]));
             }
         }
         flat_variance += flat_sum.cast_unsigned().pairwise_widening_add();
