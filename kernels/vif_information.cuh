@@ -16,7 +16,7 @@ struct Constants {
     double epsilon;
     Limit limits[MAX_LIMITS];
     int limit_count, noise;
-    // The logarithm: see src/feature/vif/log.rs.
+    // The logarithm: see POLYNOMIAL in src/feature/vif/cuda.rs.
     float centre, centre_log, polynomial[8];
     u32 log_one, unused;
 };

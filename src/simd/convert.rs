@@ -11,7 +11,7 @@ pub(crate) trait Convert: Simd {
 
     /// The same, but a negative value may round either way.
     #[inline(always)]
-    fn round_down_f64s(self, lower: Self::f64s, upper: Self::f64s) -> Self::i32s {
+    fn round_down_f64s(self, [lower, upper]: [Self::f64s; 2]) -> Self::i32s {
         self.truncate_f64s(lower, upper)
     }
 
@@ -54,7 +54,7 @@ mod x86 {
 
     impl Convert for Avx512 {
         #[inline(always)]
-        fn round_down_f64s(self, lower: Self::f64s, upper: Self::f64s) -> Self::i32s {
+        fn round_down_f64s(self, [lower, upper]: [Self::f64s; 2]) -> Self::i32s {
             // Doubles near this are whole, and their low bits are those of an integer.
             let whole = Self::f64s::splat(self, (3u64 << 51) as f64).into();
             // SAFETY: the token proves AVX-512.

@@ -21,6 +21,7 @@ pub(crate) use fearless_simd_macros::simd;
 pub use isa::Isa;
 pub(crate) use isa::VectorTask;
 pub(crate) use memory::{load, store};
+pub(crate) use multiply::odd;
 pub(crate) use order::align_spills;
 
 /// An instruction set with everything that the kernels need.
@@ -41,3 +42,14 @@ impl Vector for fearless_simd::Avx2 {}
 impl Vector for fearless_simd::Avx512 {}
 #[cfg(target_arch = "aarch64")]
 impl Vector for fearless_simd::Neon {}
+
+/// An array of `$value` for each `$index`. A loop might not be unrolled, nor a closure inlined.
+macro_rules! each {
+    ($index:ident in $($number:literal),+ => $value:expr) => {
+        [$({
+            let $index: usize = $number;
+            $value
+        }),+]
+    };
+}
+pub(crate) use each;

@@ -1,6 +1,6 @@
 //! Products that are wider than their factors.
 
-use super::Simd;
+use super::{Bytes, Simd};
 
 pub(crate) trait Multiply: Simd {
     /// `sum[i] + a[2i] * b[2i] + a[2i + 1] * b[2i + 1]`, wrapping.
@@ -20,6 +20,12 @@ pub(crate) trait Multiply: Simd {
 
     /// The upper halves of the full products.
     fn mul_high_i16(self, a: Self::i16s, b: Self::i16s) -> Self::i16s;
+}
+
+/// The odd lanes, where a full product reads its factors.
+#[inline(always)]
+pub(crate) fn odd<S: Simd>(values: S::u32s) -> S::u32s {
+    (values.bitcast::<S::u64s>() >> 32).bitcast()
 }
 
 #[cfg(target_arch = "x86_64")]

@@ -2,11 +2,12 @@
 
 use std::ops::Range;
 
+use crate::feature::border::Border;
+
 /// What the wavelet and the masking see beyond `0..len`: `1 | 0 1 .. n-2 n-1 | n-1 n-2`.
 #[inline]
 pub(in crate::feature) fn reflect(index: isize, len: usize) -> usize {
-    let index = index.unsigned_abs();
-    index.min(2 * len - 1 - index)
+    Border::Lopsided.index(index, len)
 }
 
 /// The part of `len` coefficients that is scored: all but about a tenth at each end.

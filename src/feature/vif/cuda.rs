@@ -20,6 +20,24 @@ const REACH: usize = 8;
 /// The most columns that a warp walks. It spends one more step on getting started.
 const STRIPE_WIDTH: usize = 384;
 
+/// The mantissa about which [`POLYNOMIAL`] is taken.
+const CENTRE: f32 = 1.333_334_3;
+/// The polynomial's constant term. It is whole, so that the last step can also round.
+const CENTRE_LOG: f32 = 850.0;
+/// The other terms, the lowest first. By Horner's rule, fused and in single precision, they round
+/// to [`log::log2`] of each mantissa. Unlike the vector code's, they need no table, which the
+/// threads of a warp would read in turns.
+const POLYNOMIAL: [f32; 8] = [
+    2_215.978_8,
+    -830.996_46,
+    415.425_45,
+    -233.464_74,
+    141.195_6,
+    -91.618_03,
+    55.353_737,
+    -19.172_834,
+];
+
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 struct Limit {
@@ -59,9 +77,9 @@ impl Constants {
             limits: from_fn(|index| Limit::new(limits[index % limits.len()])),
             limit_count: limits.len() as u32,
             noise: NOISE,
-            centre: log::CENTRE,
-            centre_log: log::CENTRE_LOG,
-            polynomial: log::POLYNOMIAL,
+            centre: CENTRE,
+            centre_log: CENTRE_LOG,
+            polynomial: POLYNOMIAL,
             log_one: log::ONE,
             unused: 0,
         }
@@ -197,8 +215,20 @@ impl CudaExtractor for VifPass {
 
 #[cfg(test)]
 mod tests {
-    use super::super::{NOISE, scalar};
+    use super::super::{NOISE, log, scalar};
+    use super::{CENTRE, CENTRE_LOG, POLYNOMIAL};
+    use crate::feature::math::polynomial;
     use crate::feature::testing::support::clip::hash;
+
+    #[test]
+    fn the_polynomial_gives_every_logarithm() {
+        const WHOLE: f32 = (1 << 23) as f32;
+        for value in 1 << 15..1 << 16 {
+            let offset = value as f32 / 32768.0 - CENTRE;
+            let found = polynomial(offset, &POLYNOMIAL).mul_add(offset, WHOLE + CENTRE_LOG) - WHOLE;
+            assert_eq!(found as u32, log::log2(value) - 15 * log::ONE, "{value}");
+        }
+    }
 
     /// The rule of `split_in_integers`, on remainders at and about the range that it declines.
     #[test]

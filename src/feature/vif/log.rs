@@ -16,22 +16,3 @@ pub(super) fn log2(value: u32) -> u32 {
     let dropped = value.ilog2() - 15;
     u32::from(TABLE[(value >> dropped) as usize - (1 << 15)]) + ONE * dropped
 }
-
-/// The mantissa about which [`POLYNOMIAL`] is taken.
-pub(super) const CENTRE: f32 = 1.333_334_3;
-/// The polynomial's constant term. It is whole, so that the last step can also round.
-pub(super) const CENTRE_LOG: f32 = 850.0;
-/// The other terms, the lowest first.
-///
-/// By Horner's rule, fused and in single precision, they round to the table's entry for each of
-/// the 32768 mantissas. That is quicker than a gather from 64 KiB.
-pub(super) const POLYNOMIAL: [f32; 8] = [
-    2_215.978_8,
-    -830.996_46,
-    415.425_45,
-    -233.464_74,
-    141.195_6,
-    -91.618_03,
-    55.353_737,
-    -19.172_834,
-];

@@ -4,7 +4,7 @@
 
 use std::array::from_fn;
 
-use super::lanes::{Coefficient, Details, Lanes, each, load_group, odd, rejoin, store_group, zip};
+use super::lanes::{Coefficient, Details, Lanes, load_group, rejoin, store_group, zip};
 use crate::feature::adm::scalar::{aligned, restore};
 use crate::feature::adm::{SMALL, TANGENTS};
 use crate::simd::*;

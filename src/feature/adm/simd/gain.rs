@@ -1,7 +1,7 @@
 //! The gain limit.
 
 use super::decouple::towards_zero;
-use super::lanes::{Coefficient, Lanes, each};
+use super::lanes::{Coefficient, Lanes};
 use crate::feature::adm::scale::Variant;
 use crate::simd::*;
 

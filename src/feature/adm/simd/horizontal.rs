@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::filter::{Digits, Inputs, rounded, rounded_digits, store_digits};
-use super::lanes::{Coefficient, Lanes, each, store_group};
+use super::lanes::{Coefficient, Lanes, store_group};
 use super::vertical::Filtered;
 use crate::feature::adm::{HIGH, LOW};
 use crate::simd::*;

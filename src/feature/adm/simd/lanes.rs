@@ -5,17 +5,6 @@ use fearless_simd::SimdIntElement;
 
 use crate::simd::*;
 
-/// An array of `$value` for each `$index`. A loop might not be unrolled, nor a closure inlined.
-macro_rules! each {
-    ($index:ident in $($number:literal),+ => $value:expr) => {
-        [$({
-            let $index: usize = $number;
-            $value
-        }),+]
-    };
-}
-pub(super) use each;
-
 /// A vector of coefficients.
 pub(super) type Lanes<S, C> = <C as SimdIntElement>::Native<S>;
 
@@ -90,12 +79,6 @@ pub(super) fn pair<S: Vector>(simd: S, first: i16, second: i16) -> S::i16s {
 #[inline(always)]
 pub(super) fn shift_counts<S: Vector, V: SimdBase<S>>(simd: S, count: V::Element) -> V {
     std::hint::black_box(V::splat(simd, count))
-}
-
-/// The odd lanes, where a full product reads its factors.
-#[inline(always)]
-pub(super) fn odd<S: Vector>(values: S::u32s) -> S::u32s {
-    (values.bitcast::<S::u64s>() >> 32).bitcast()
 }
 
 /// The 32 bits from bit `shift` up of the results for the even and the odd lanes.

@@ -2,7 +2,7 @@
 
 use super::cubes::List;
 use super::gain::{Amplify, Gain};
-use super::lanes::{Lanes, each, load_group, padded, store_group};
+use super::lanes::{Lanes, load_group, padded, store_group};
 use super::weigh::Weigh;
 use crate::Result;
 use crate::feature::adm::scale::{Cubes, Variant};

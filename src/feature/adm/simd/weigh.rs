@@ -1,6 +1,6 @@
 //! Weighted details: what they add to thresholds, and how far they stand above one.
 
-use super::lanes::{Coefficient, Details, each, odd, pair, rejoin, zip};
+use super::lanes::{Coefficient, Details, pair, rejoin, zip};
 use crate::feature::adm::SHARES;
 use crate::simd::*;
 

@@ -6,7 +6,7 @@ use super::columns::{across, down, lines, pitch};
 use super::filter::*;
 use super::products::{slot_len, under_step};
 use super::source::Source;
-use super::{HALO, SECTION, STEP, TILE};
+use super::{HALO, SECTION, STEP, TILE, WIDEST};
 use crate::feature::vif::SCALES;
 use crate::memory::Buffer;
 use crate::simd::*;
@@ -20,7 +20,7 @@ pub(super) struct Halved {
     size: [usize; 2],
     /// The rows that are here.
     pub rows: Range<usize>,
-    /// The even rows of a tile of the scale above, blurred down the columns: a line for each picture.
+    /// A tile of the scale above, blurred down its columns: a line for each even row and picture.
     blurred: Buffer<u16>,
 }
 
@@ -82,7 +82,7 @@ impl Halved {
             let both = (reference >> 16).narrow(distorted >> 16);
             for (picture, samples) in pictures.iter_mut().zip(both.as_slice().chunks_exact(half)) {
                 let out = &mut picture[y * stride + x / 2..][..half];
-                prefetch(out.as_ptr().wrapping_add(64));
+                prefetch(out.as_ptr().wrapping_add(2 * WIDEST));
                 out.copy_from_slice(samples);
             }
         }

@@ -8,14 +8,14 @@ use crate::feature::vif::log;
 use crate::simd::*;
 
 const FACTORS: [f32; 8] = [
-    0.932_970_17,
-    0.855_537_4,
-    0.784_531_2,
-    0.719_418_35,
-    0.659_709_6,
-    0.604_956_3,
-    0.554_747_4,
-    0.508_705_6,
+    0.466_485_08,
+    0.427_768_7,
+    0.392_265_6,
+    0.359_709_17,
+    0.329_854_8,
+    0.302_478_16,
+    0.277_373_7,
+    0.254_352_8,
 ];
 /// The lowest term first. There is no constant one.
 const POLYNOMIAL: [f32; 4] = [2_954.636_7, -1_477.373_2, 987.258_06, -722.854_55];
@@ -44,7 +44,8 @@ impl<S: Vector, const N: usize> Logs<S, N> {
         let mut offsets = slopes;
         for (sum, value) in values.into_iter().enumerate() {
             let bits = simd.to_leading_bits(value).to_bits();
-            let (eighths, mantissa) = (bits >> 20, bits & 0x007f_ff00 | 1f32.to_bits());
+            // The leading 16 bits, from 2 up to 4. Every exponent here has the top bit of that of 2.
+            let (eighths, mantissa) = (bits >> 20, bits & (2f32.to_bits() | 0x007f_ff00));
             let factor = simd.pick_of_eight(&FACTORS, eighths);
             offsets[sum] = S::f32s::from_bits(mantissa).mul_add_precise(factor, -1.0);
             self.eighths[sum] += eighths;

@@ -8,8 +8,8 @@
 //! | [`source`] | 16-bit samples, mirrored at the borders |
 //! | [`products`] | the samples and their products, once for each row |
 //! | [`columns`] | their means down each column |
-//! | [`variance`] | the variances, and a queue of the places that are not flat |
-//! | [`information`] | the logarithms at those places |
+//! | [`variance`] | the variances, and a [`queue`] of the places that are not flat |
+//! | [`information`] | the [`logs`] at those places |
 //! | [`halve`] | the next scale |
 //!
 //! [`filter`] has the arithmetic that they share.
@@ -20,6 +20,7 @@ mod halve;
 mod information;
 mod logs;
 mod products;
+mod queue;
 mod source;
 mod variance;
 
@@ -31,8 +32,8 @@ use crate::simd::*;
 use crate::{Format, Plane, Result, Sample};
 use columns::Columns;
 use halve::Halved;
-use information::Queue;
 use products::Products;
+use queue::Queue;
 use source::Source;
 
 /// The rows that are filtered together, and share their loads.
@@ -93,10 +94,11 @@ impl<S: Vector> Section<'_, S> {
         let walked = own.start.saturating_sub(halo)..(own.end + halo).min(source.height);
         let scored = if SCALE < self.pass.first_scale { 0..0 } else { own };
         let (width, lanes, reach) = (source.width(), S::u16s::LEN, filter::reach(SCALE));
-        // Tiles start `reach` columns early, so the filter along rows is that much behind twice.
+        // Filters along rows wait for the tiles that hold the rest of their window.
         let lag = (2 * reach).next_multiple_of(lanes);
         let lefts = (0..width + 2 * reach).step_by(lanes);
 
+        // Each tile starts with the rows that its first step shares with the step above.
         let mut products = products.start::<S, T, SCALE>(lefts.len());
         let first_rows = source.rows(walked.start as isize - reach as isize, 2 * reach);
         lefts.clone().for_each(|left| _ = products.push(simd, &first_rows, left));
@@ -122,12 +124,12 @@ impl<S: Vector> Section<'_, S> {
                 let tile = variance::Tile { columns, x, width: width - x, rows: scored.clone() };
                 variance::add::<S, T, SCALE>(simd, tile, &rows, queue, sums);
                 if queue.is_worth_draining() {
-                    queue.drain(simd, limits, sums);
+                    information::add(simd, queue, limits, sums);
                 }
             }
             products.move_down(height);
         }
-        queue.drain(simd, limits, sums);
+        information::add(simd, queue, limits, sums);
         if let Some(next) = next {
             next.rows = walked.start / 2..walked.end / 2;
         }

@@ -1,6 +1,6 @@
 //! The rows of one scale.
 
-use super::TILE;
+use super::{TILE, WIDEST};
 use crate::feature::border::mirror;
 use crate::simd::*;
 use crate::{Plane, Sample};
@@ -30,7 +30,7 @@ impl<'a, T: Sample> Source<'a, T> {
         let last = self.planes[0].height - 1;
         let rows = std::array::from_fn(|index| {
             let y = mirror(first + index as isize, self.height).saturating_sub(self.top);
-            self.planes.map(|plane| plane.row(y.min(last)))
+            each!(picture in 0, 1 => self.planes[picture].row(y.min(last)))
         });
         Rows { rows, count, plane: self.planes[0], depth: self.depth }
     }
@@ -65,9 +65,8 @@ impl<'a, T: Sample> Rows<'a, T> {
         if let Some(start) = usize::try_from(first).ok().filter(|start| start + lanes <= width) {
             return Lanes { start, mirrored: None };
         }
-        let columns: [_; super::WIDEST] = mirrored_columns(first, width);
-        let start = columns[..lanes].iter().fold(width.saturating_sub(lanes), |a, &b| a.min(b));
-        let bytes = S::u16s::from_fn(simd, |lane| (columns[lane] - start) as u16) * 0x202 + 0x100;
+        let (start, order) = mirrored_lanes(first, lanes, width);
+        let bytes = load::<S, S::u16s>(simd, &order, 0) * 0x0202 + 0x0100;
         Lanes { start, mirrored: Some(bytes.bitcast()) }
     }
 
@@ -93,6 +92,12 @@ impl<'a, T: Sample> Rows<'a, T> {
     }
 }
 
-fn mirrored_columns<const N: usize>(first: isize, width: usize) -> [usize; N] {
-    std::array::from_fn(|lane| mirror(first + lane as isize, width))
+/// Where the columns that `lanes` from `first` on stand for start, and each one's place from there.
+#[cold]
+fn mirrored_lanes(first: isize, lanes: usize, width: usize) -> (usize, [u16; WIDEST]) {
+    let columns = (first..).take(lanes).map(|x| mirror(x, width));
+    let start = columns.clone().fold(width.saturating_sub(lanes), usize::min);
+    let mut order = [0; WIDEST];
+    order.iter_mut().zip(columns).for_each(|(place, x)| *place = (x - start) as u16);
+    (start, order)
 }
