@@ -29,6 +29,16 @@ struct Columns {
 // Adds the products of each line of `rows` with each line of `columns`.
 template <int N>
 INLINE void multiply_add(u32 (&sums)[2 * N], const Lines (&rows)[N], const Lines &columns) {
+#if __CUDA_ARCH__ >= 800
+    if constexpr (N == 2) {
+        asm("mma.sync.aligned.m16n8k32.row.col.s32.u8.u8.s32"
+            " {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"
+            : "+r"(sums[0]), "+r"(sums[1]), "+r"(sums[2]), "+r"(sums[3])
+            : "r"(rows[0].word[0]), "r"(rows[1].word[0]), "r"(rows[0].word[1]),
+              "r"(rows[1].word[1]), "r"(columns.word[0]), "r"(columns.word[1]));
+        return;
+    }
+#endif
     for (int k = 0; k < 2; k++)
         for (int n = 0; n < N; n++)
             asm("mma.sync.aligned.m8n8k16.row.col.s32.u8.u8.s32 {%0, %1}, {%2}, {%3}, {%0, %1};"

@@ -92,11 +92,9 @@ impl Gpu {
     }
 
     fn new(context: sys::CUcontext, retained: Option<sys::CUdevice>) -> Result<Self> {
-        use sys::CUdevice_attribute::*;
         let (modules, compilers) = Default::default();
         let gpu = Self(Arc::new(Context { handle: Handle(context), retained, modules, compilers }));
-        let major = gpu.attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)?;
-        let minor = gpu.attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?;
+        let (major, minor) = gpu.capability()?;
         if (major, minor) < (7, 5) {
             let name = gpu.name()?;
             return Err(Error::NoGpu(format!(
@@ -117,6 +115,13 @@ impl Gpu {
     /// The `CUcontext`, for the caller's own driver calls.
     pub fn context(&self) -> *mut c_void {
         self.0.handle.0.cast()
+    }
+
+    /// The compute capability.
+    pub(crate) fn capability(&self) -> Result<(i32, i32)> {
+        use sys::CUdevice_attribute::*;
+        let major = self.attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)?;
+        Ok((major, self.attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?))
     }
 
     fn device(&self) -> Result<sys::CUdevice> {

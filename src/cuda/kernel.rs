@@ -110,7 +110,7 @@ pub(crate) struct Kernel<A> {
 }
 
 impl<A: NoUninit> Kernel<A> {
-    /// The entry `name` of `ptx`. Names are unique across all kernel files.
+    /// The entry `name` of `ptx`. A `Gpu` keeps the first kernel that it loads under a name.
     pub fn load(gpu: &Gpu, ptx: &str, name: &'static str) -> Result<Self> {
         let module = match lock(&gpu.0.modules).entry(name) {
             Entry::Occupied(known) => Arc::clone(known.get()),

@@ -145,16 +145,19 @@ impl<E: Extractor> std::fmt::Display for Case<E> {
 
 #[cfg(feature = "cuda")]
 impl<E: super::extractor::CudaExtractor> Check<E> {
-    /// A batch of two frames, then the second alone in the lane that has been used.
     pub fn cuda(&self) {
+        support::gpu::gpu_or_skip().inspect(|gpu| self.cuda_on(gpu));
+    }
+
+    /// A batch of two frames, then the second alone in the lane that has been used.
+    pub fn cuda_on(&self, gpu: &crate::Gpu) {
         use crate::cuda::{Batch, DeviceBuffer, DevicePool, PinnedBuffer, Stream};
         use crate::picture::Channels;
 
-        let Some(gpu) = support::gpu::gpu_or_skip() else { return };
-        let (_current, stream) = (gpu.enter().unwrap(), Stream::new(&gpu).unwrap());
+        let (_current, stream) = (gpu.enter().unwrap(), Stream::new(gpu).unwrap());
         let stream = std::cell::RefCell::new(stream);
         for case in self.cases(7).iter().filter(|case| case.job.extractor.runs_on_gpu()) {
-            let (extractor, pool) = (&case.job.extractor, DevicePool::new(&gpu, case.clip.format));
+            let (extractor, pool) = (&case.job.extractor, DevicePool::new(gpu, case.clip.format));
             let upload = |picture: &Picture| {
                 let copy = pool.get()?;
                 stream.borrow_mut().upload(picture.view(), &copy, Channels::ALL).map(|()| copy)
@@ -162,10 +165,10 @@ impl<E: super::extractor::CudaExtractor> Check<E> {
             let frames = case.frames(2);
             let expected: Vec<_> = frames.iter().map(|f| case.measure(Isa::Scalar, f, 1)).collect();
             let on_device: Vec<_> = frames.iter().map(|f| f.try_map(upload).unwrap()).collect();
-            let (lane, bytes) = (extractor.lane(&gpu, 2).unwrap(), extractor.result_bytes());
-            let buffer = DeviceBuffer::for_batch(&gpu, 2, bytes).unwrap();
+            let (lane, bytes) = (extractor.lane(gpu, 2).unwrap(), extractor.result_bytes());
+            let buffer = DeviceBuffer::for_batch(gpu, 2, bytes).unwrap();
             let (results, stride) = (buffer.slots(), buffer.slots().stride as usize);
-            let mut on_host = PinnedBuffer::zeroed(&gpu, 2 * stride).unwrap();
+            let mut on_host = PinnedBuffer::zeroed(gpu, 2 * stride).unwrap();
             for first in [0, 1] {
                 let frames = &on_device[first..].iter().collect::<Vec<_>>();
                 let launch =

@@ -12,6 +12,8 @@ use crate::cuda::{Batch, DeviceBuffer, Gpu, Kernel, Planes, Slots};
 use crate::feature::extractor::CudaExtractor;
 
 const PTX: &str = include_str!("../../../kernels/vif.ptx");
+/// The same kernels, a fifth faster where they can run.
+const PTX_SM80: &str = include_str!("../../../kernels/vif_sm80.ptx");
 const WARPS: usize = 4;
 /// The rows and columns of a warp's step.
 const SIDE: usize = 16;
@@ -168,9 +170,10 @@ impl CudaExtractor for VifPass {
             let [_, height, pitch] = self.shape(scale);
             DeviceBuffer::for_batch(gpu, capacity, 2 * height * pitch)
         };
+        let ptx = if gpu.capability()? >= (8, 0) { PTX_SM80 } else { PTX };
         Ok(Lane {
-            finest: Kernel::load(gpu, PTX, finest)?,
-            coarser: Kernel::load(gpu, PTX, "vif_16")?,
+            finest: Kernel::load(gpu, ptx, finest)?,
+            coarser: Kernel::load(gpu, ptx, "vif_16")?,
             bands: DeviceBuffer::with_contents(gpu, &from_fn::<_, SCALES, _>(bands))?,
             halved: (1..SCALES).map(halved).collect::<Result<_>>()?,
         })
@@ -215,10 +218,20 @@ impl CudaExtractor for VifPass {
 
 #[cfg(test)]
 mod tests {
-    use super::super::{NOISE, log, scalar};
-    use super::{CENTRE, CENTRE_LOG, POLYNOMIAL};
+    use super::super::{NOISE, log, scalar, tests::check};
+    use super::{Arguments, CENTRE, CENTRE_LOG, Kernel, POLYNOMIAL, PTX};
     use crate::feature::math::polynomial;
-    use crate::feature::testing::support::clip::hash;
+    use crate::feature::testing::support::{clip::hash, gpu::gpu_or_skip};
+
+    #[test]
+    fn cuda_for_the_oldest_gpus_matches_scalar() {
+        // Unlike the one that tests share, this has no kernels yet.
+        let Some(gpu) = gpu_or_skip().map(|_| crate::Gpu::open(0).unwrap()) else { return };
+        for name in ["vif_8", "vif_12", "vif_16"] {
+            Kernel::<Arguments>::load(&gpu, PTX, name).unwrap();
+        }
+        check().cuda_on(&gpu);
+    }
 
     #[test]
     fn the_polynomial_gives_every_logarithm() {

@@ -168,7 +168,7 @@ mod tests {
     use crate::Layout;
     use crate::feature::testing::Check;
 
-    fn check() -> Check<VifPass> {
+    pub fn check() -> Check<VifPass> {
         let limited = |vif_enhn_gain_limit| Vif { vif_enhn_gain_limit, ..Vif::default() };
         Check::new(8, 8)
             .layouts(&[Layout::Yuv400])

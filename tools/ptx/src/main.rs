@@ -1,4 +1,5 @@
-//! Compiles each `.cu` file named on the command line to a `.ptx` file beside it.
+//! Compiles each `.cu` file named on the command line to a `.ptx` file beside it. The PTX is for
+//! compute capability 7.5, or for 8.0 if the name ends in `_sm80`.
 //!
 //! NVRTC must be on the library path. `make ptx` provides the pinned version, whose output is
 //! reproducible.
@@ -11,8 +12,9 @@ use cudarc::nvrtc::{CompileError, CompileOptions, compile_ptx_with_opts};
 
 fn compile(source: &Path) -> Result<(), Box<dyn Error>> {
     let folder = source.parent().unwrap_or(Path::new("."));
+    let is_for_sm80 = source.to_string_lossy().ends_with("_sm80.cu");
     let options = CompileOptions {
-        arch: Some("compute_75"),
+        arch: Some(if is_for_sm80 { "compute_80" } else { "compute_75" }),
         // A fused multiply-add rounds once, and so would not give the CPU's scores.
         fmad: Some(false),
         include_paths: vec![folder.display().to_string()],
