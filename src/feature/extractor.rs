@@ -11,7 +11,7 @@ use super::options::Options;
 use super::sink::Sink;
 #[cfg(feature = "cuda")]
 use crate::cuda::{Batch, Gpu};
-use crate::simd::Vector;
+use crate::simd::{Dots, Vector};
 use crate::{Error, Format, PictureRef, Result, Sample};
 
 /// One pass over pictures of one format, which serves one or more requests.
@@ -54,6 +54,18 @@ pub(crate) trait Extractor: Sized + Send + Sync + 'static {
         band: Band,
         scratch: &mut Self::Scratch,
     ) -> Result<Self::Sums>;
+
+    /// The same, for a kernel that gains from a choice of [`Dots`].
+    fn vector_with<S: Vector, T: Sample>(
+        &self,
+        simd: S,
+        _: impl Dots<S>,
+        frame: &Frame<PictureRef>,
+        band: Band,
+        scratch: &mut Self::Scratch,
+    ) -> Result<Self::Sums> {
+        self.vector::<S, T>(simd, frame, band, scratch)
+    }
 
     /// The most bands in which threads should share a frame. Above 1, any count must work.
     fn bands(&self) -> usize {

@@ -13,7 +13,7 @@ use super::sink::Sink;
 #[cfg(feature = "cuda")]
 use crate::cuda::{Batch, Gpu};
 use crate::memory::{Pool, lock};
-use crate::simd::{Vector, VectorTask};
+use crate::simd::{Dots, Plain, Vector, VectorTask};
 use crate::{Format, Isa, PictureRef, Result};
 
 /// An extractor's `Sums` or `Lane`.
@@ -115,11 +115,15 @@ impl<E: Extractor> VectorTask for Measure<'_, E> {
     type Output = Result<E::Sums>;
 
     fn run<S: Vector>(self, simd: S) -> Self::Output {
+        self.run_with(simd, Plain)
+    }
+
+    fn run_with<S: Vector>(self, simd: S, dots: impl Dots<S>) -> Self::Output {
         let Self { job: Typed { extractor, scratch, .. }, frame, band } = self;
         let mut scratch = scratch.lease(|| extractor.scratch())?;
         match frame.reference.format().sample_bytes() {
-            1 => extractor.vector::<S, u8>(simd, frame, band, &mut scratch),
-            _ => extractor.vector::<S, u16>(simd, frame, band, &mut scratch),
+            1 => extractor.vector_with::<S, u8>(simd, dots, frame, band, &mut scratch),
+            _ => extractor.vector_with::<S, u16>(simd, dots, frame, band, &mut scratch),
         }
     }
 }

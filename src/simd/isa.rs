@@ -4,7 +4,7 @@ use std::fmt;
 
 use fearless_simd::Level;
 
-use super::Vector;
+use super::{Dots, Vector};
 
 /// The instructions that score on the CPU. Each gives the same scores.
 ///
@@ -25,19 +25,26 @@ pub enum Isa {
     Avx512,
     /// 64-bit Arm.
     Neon,
+    /// AVX2 with AVX-VNNI, as on Intel's desktop and laptop processors from Alder Lake on.
+    AvxVnni,
 }
 
 /// Work that is generic over the instruction set, as a closure cannot be.
-pub(crate) trait VectorTask {
+pub(crate) trait VectorTask: Sized {
     type Output;
 
     fn run<S: Vector>(self, simd: S) -> Self::Output;
+
+    /// The same, with a quicker way to take dot products.
+    fn run_with<S: Vector>(self, simd: S, _: impl Dots<S>) -> Self::Output {
+        self.run(simd)
+    }
 }
 
 impl Isa {
     /// Those that this processor supports, fastest first.
     pub fn available() -> impl Iterator<Item = Self> {
-        [Self::Avx512, Self::Avx2, Self::Neon, Self::Scalar]
+        [Self::Avx512, Self::AvxVnni, Self::Avx2, Self::Neon, Self::Scalar]
             .into_iter()
             .filter(|i| i.is_available())
     }
@@ -47,12 +54,14 @@ impl Isa {
         Self::from_cpumask(0)
     }
 
-    /// The fastest that libvmaf's `cpumask` leaves: 8 forbids AVX2, 16 or 32 AVX-512, and 1 NEON.
+    /// The fastest that libvmaf's `cpumask` leaves: 8 forbids AVX2, 16 AVX-512, 32 AVX-512 and
+    /// AVX-VNNI, and 1 NEON.
     pub fn from_cpumask(mask: u64) -> Self {
         let bits = |isa: &Self| match isa {
             Self::Scalar => 0,
             Self::Neon => 1,
             Self::Avx2 => 8,
+            Self::AvxVnni => 8 | 32,
             Self::Avx512 => 16 | 32,
         };
         Self::available().find(|isa| bits(isa) & mask == 0).unwrap_or(Self::Scalar)
@@ -75,6 +84,10 @@ impl Isa {
             (Self::Avx2, level) => level.as_avx2().map(|simd| task.run(simd)),
             #[cfg(target_arch = "x86_64")]
             (Self::Avx512, level) => level.as_avx512().map(|simd| task.run(simd)),
+            #[cfg(target_arch = "x86_64")]
+            (Self::AvxVnni, level) => {
+                Some(task.run_with(level.as_avx2()?, super::dots::x86::AvxVnni::detect()?))
+            }
             #[cfg(target_arch = "aarch64")]
             (Self::Neon, level) => level.as_neon().map(|simd| task.run(simd)),
             _ => None,
@@ -87,6 +100,7 @@ impl fmt::Display for Isa {
         f.write_str(match self {
             Self::Scalar => "scalar",
             Self::Avx2 => "AVX2",
+            Self::AvxVnni => "AVX-VNNI",
             Self::Avx512 => "AVX-512",
             Self::Neon => "NEON",
         })

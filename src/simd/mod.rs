@@ -8,6 +8,7 @@
 mod cache;
 mod compact;
 mod convert;
+mod dots;
 mod isa;
 mod memory;
 mod multiply;
@@ -16,6 +17,7 @@ mod shuffle;
 
 pub(crate) use cache::{hand_over, prefetch};
 pub(crate) use compact::Selection;
+pub(crate) use dots::{Dots, Plain};
 pub(crate) use fearless_simd::prelude::*;
 pub(crate) use fearless_simd_macros::simd;
 pub use isa::Isa;

@@ -18,7 +18,7 @@ use super::frame::{Band, Frame, Needs};
 use super::options::options;
 use super::sink::Sink;
 use crate::picture::Channels;
-use crate::simd::Vector;
+use crate::simd::{Dots, Plain, Vector};
 use crate::{Format, PictureRef, Plane, Result, Sample};
 
 options! {
@@ -135,8 +135,19 @@ impl Extractor for VifPass {
         band: Band,
         scratch: &mut simd::Scratch,
     ) -> Result<Self::Sums> {
+        self.vector_with::<S, T>(simd, Plain, frame, band, scratch)
+    }
+
+    fn vector_with<S: Vector, T: Sample>(
+        &self,
+        simd: S,
+        dots: impl Dots<S>,
+        frame: &Frame<PictureRef>,
+        band: Band,
+        scratch: &mut simd::Scratch,
+    ) -> Result<Self::Sums> {
         match (self.is_tiny(), band.index) {
-            (false, _) => Ok(simd::measure::<S, T>(simd, self, lumas(frame), band, scratch)),
+            (false, _) => Ok(simd::measure::<S, T>(simd, dots, self, lumas(frame), band, scratch)),
             (true, 0) => self.scalar::<T>(frame),
             (true, _) => Ok(Self::Sums::default()),
         }

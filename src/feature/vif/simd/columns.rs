@@ -40,18 +40,19 @@ impl Columns {
     pub fn fill<S: Vector, T, const SCALE: usize>(
         &mut self,
         simd: S,
+        dots: impl Dots<S>,
         tile: &[u16],
         left: usize,
         rows: Range<usize>,
     ) {
         align_spills();
-        let taps = const { Taps::<STEP>::new(SCALE, reach(SCALE), 1) };
+        let filter = const { Taps::<STEP>::new(SCALE, reach(SCALE), 1) }.on(simd, dots);
         let (pitch, row_len) = (pitch::<S>(), plane::COUNT * pitch::<S>());
         for row in rows.step_by(STEP) {
             let slots = under_step::<S, T, SCALE>(tile, row);
             let out = &mut self.0[left + row * row_len..][..STEP * row_len];
             for sample in plane::X..plane::UPPER {
-                let means = down::<S, T, _>(simd, taps, slots, sample, starting(simd, ROUNDED));
+                let means = filter.down::<T>(slots, sample, starting(simd, ROUNDED));
                 for (row, &mean) in means.iter().enumerate() {
                     store(upper_halves(simd, mean), out, row * row_len + sample * pitch);
                 }
@@ -61,12 +62,12 @@ impl Columns {
                 let mut means = starting(simd, 0);
                 if size_of::<T>() == 2 {
                     let start = starting(simd, UNBIASED + ROUNDED);
-                    means = down::<S, T, _>(simd, taps, slots, lower, start);
+                    means = filter.down::<T>(slots, lower, start);
                     for [even, odd] in &mut means {
                         (*even, *odd) = (*even >> 16, *odd >> 16);
                     }
                 }
-                means = down::<S, T, _>(simd, taps, slots, upper, means);
+                means = filter.down::<T>(slots, upper, means);
                 for (row, &mean) in means.iter().enumerate() {
                     store(upper_halves(simd, mean), out, row * row_len + upper * pitch);
                     store(lower_halves(simd, mean) ^ BIAS, out, row * row_len + lower * pitch);
@@ -76,38 +77,36 @@ impl Columns {
     }
 }
 
-/// Adds one plane of `slots` to the sums of its even and odd columns, for `N` rows.
-#[inline(always)]
-pub(super) fn down<S: Vector, T, const N: usize>(
-    simd: S,
-    taps: Taps<N>,
-    slots: &[u16],
-    plane: usize,
-    sums: [[S::u32s; 2]; N],
-) -> [[S::u32s; 2]; N] {
-    taps.apply(
-        simd,
-        sums,
-        #[inline(always)]
-        |pair, parity| {
-            load(simd, slots, pair * slot_len::<S, T>() + (2 * plane + parity) * S::u16s::LEN)
-        },
-    )
-}
+impl<S: Vector, D: Dots<S>, const N: usize> Filter<S, D, N> {
+    /// Adds one plane of `slots` to the sums of its even and odd columns, for `N` rows.
+    #[inline(always)]
+    pub fn down<T>(
+        self,
+        slots: &[u16],
+        plane: usize,
+        sums: [[S::u32s; 2]; N],
+    ) -> [[S::u32s; 2]; N] {
+        self.apply(
+            sums,
+            slots,
+            #[inline(always)]
+            |pair, parity| pair * slot_len::<S, T>() + (2 * plane + parity) * S::u16s::LEN,
+        )
+    }
 
-/// The sums along each of `lines`, as the `N` outputs in each pair of columns.
-#[inline(always)]
-pub(super) fn across<S: Vector, const N: usize, const M: usize>(
-    simd: S,
-    taps: Taps<N>,
-    values: &[u16],
-    lines: [usize; M],
-    sums: [S::u32s; M],
-) -> [[S::u32s; M]; N] {
-    taps.apply(
-        simd,
-        [sums; N],
-        #[inline(always)]
-        |pair, series| load(simd, values, lines[series] * pitch::<S>() + 2 * pair),
-    )
+    /// The sums along each of `lines`, as the `N` outputs in each pair of columns.
+    #[inline(always)]
+    pub fn across<const M: usize>(
+        self,
+        values: &[u16],
+        lines: [usize; M],
+        sums: [S::u32s; M],
+    ) -> [[S::u32s; M]; N] {
+        self.apply(
+            [sums; N],
+            values,
+            #[inline(always)]
+            |pair, series| lines[series] * pitch::<S>() + 2 * pair,
+        )
+    }
 }

@@ -60,44 +60,56 @@ impl<const N: usize> Taps<N> {
         weight(first) | weight(first.wrapping_add(1)) << 16
     }
 
-    /// Adds to `sums[output][series]` for `M` series at once. `load` takes a pair and a series.
-    ///
-    /// `self` must be a constant, so that this folds into straight code with no zero weights.
+    /// `self` must be a constant, so that the filter folds into straight code with no zero weights.
     #[inline(always)]
-    pub fn apply<S: Vector, const M: usize>(
-        self,
-        simd: S,
-        mut sums: [[S::u32s; M]; N],
-        load: impl Fn(usize, usize) -> S::u16s,
-    ) -> [[S::u32s; M]; N] {
-        macro_rules! pairs {
-            ($($pair:literal)+) => {$(
-                if 2 * $pair <= self.centres[N - 1] + self.window.len() / 2 {
-                    for series in 0..M {
-                        let values = load($pair, series);
-                        for (output, sums) in sums.iter_mut().enumerate() {
-                            let weights = self.weights(output, $pair);
-                            sums[series] = add_weighted(simd, sums[series], values, weights);
-                        }
-                    }
-                }
-            )+};
-        }
-        pairs!(0 1 2 3 4 5 6 7 8 9);
-        sums
+    pub fn on<S: Vector, D: Dots<S>>(self, simd: S, dots: D) -> Filter<S, D, N> {
+        Filter { taps: self, simd, dots }
     }
 }
 
-#[inline(always)]
-fn add_weighted<S: Vector>(simd: S, sum: S::u32s, values: S::u16s, weights: u32) -> S::u32s {
-    // The coarsest window has a weight that no `i16` holds. All its weights are even.
-    let parts = if weights & 0x8000_8000 == 0 { usize::from(weights != 0) } else { 2 };
-    let weights = S::u32s::splat(simd, if parts == 2 { weights / 2 } else { weights }).bitcast();
-    let mut sum = sum.cast_signed();
-    for _ in 0..parts {
-        sum = simd.pin(simd.dot_add(sum, values.cast_signed(), weights));
+/// [`Taps`], and the instructions that apply them.
+#[derive(Clone, Copy)]
+pub(super) struct Filter<S, D, const N: usize> {
+    taps: Taps<N>,
+    simd: S,
+    dots: D,
+}
+
+impl<S: Vector, D: Dots<S>, const N: usize> Filter<S, D, N> {
+    /// Adds to `sums[output][series]` for `M` series at once. `at` gives the place in `values` of
+    /// a pair of inputs of a series.
+    #[inline(always)]
+    pub fn apply<const M: usize>(
+        self,
+        mut sums: [[S::u32s; M]; N],
+        values: &[u16],
+        at: impl Fn(usize, usize) -> usize,
+    ) -> [[S::u32s; M]; N] {
+        let last_input = self.taps.centres[N - 1] + self.taps.window.len() / 2;
+        each!(pair in 0, 1, 2, 3, 4, 5, 6, 7, 8, 9 => if 2 * pair <= last_input {
+            for series in 0..M {
+                let inputs = load(self.simd, values, at(pair, series));
+                for (output, sums) in sums.iter_mut().enumerate() {
+                    sums[series] = self.add(sums[series], inputs, self.taps.weights(output, pair));
+                }
+            }
+        });
+        sums
     }
-    sum.cast_unsigned()
+
+    #[inline(always)]
+    fn add(self, sum: S::u32s, inputs: S::u16s, weights: u32) -> S::u32s {
+        let Self { simd, dots, .. } = self;
+        // The coarsest window has a weight that no `i16` holds. All its weights are even.
+        let parts = if weights & 0x8000_8000 == 0 { usize::from(weights != 0) } else { 2 };
+        let weights =
+            S::u32s::splat(simd, if parts == 2 { weights / 2 } else { weights }).bitcast();
+        let mut sum = sum.cast_signed();
+        for _ in 0..parts {
+            sum = simd.pin(dots.dot_add(simd, sum, inputs.cast_signed(), weights));
+        }
+        sum.cast_unsigned()
+    }
 }
 
 /// `N` by `M` sums that start from `value`.

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::columns::{across, down, lines, pitch};
+use super::columns::{lines, pitch};
 use super::filter::*;
 use super::products::{slot_len, under_step};
 use super::source::Source;
@@ -46,16 +46,18 @@ impl Halved {
     pub fn blur_down<S: Vector, T, const SCALE: usize>(
         &mut self,
         simd: S,
+        dots: impl Dots<S>,
         tile: &[u16],
         left: usize,
     ) {
-        let taps = const { Taps::<{ STEP / 2 }>::new((SCALE + 1) % SCALES, reach(SCALE), 2) };
+        let filter = const { Taps::<{ STEP / 2 }>::new((SCALE + 1) % SCALES, reach(SCALE), 2) }
+            .on(simd, dots);
         let height = 2 * (tile.len() / slot_len::<S, T>() - reach(SCALE));
         let steps = self.blurred[left..].chunks_exact_mut(STEP * pitch::<S>());
         for (row, lines) in (0..height).step_by(STEP).zip(steps) {
             let slots = under_step::<S, T, SCALE>(tile, row);
             for picture in plane::X..plane::UPPER {
-                let means = down::<S, T, _>(simd, taps, slots, picture, starting(simd, ROUNDED));
+                let means = filter.down::<T>(slots, picture, starting(simd, ROUNDED));
                 for (row, &mean) in means.iter().enumerate() {
                     store(upper_halves(simd, mean), lines, (2 * row + picture) * pitch::<S>());
                 }
@@ -68,17 +70,18 @@ impl Halved {
     pub fn blur_across<S: Vector, const SCALE: usize>(
         &mut self,
         simd: S,
+        dots: impl Dots<S>,
         x: usize,
         top: usize,
         count: usize,
     ) {
-        let taps = const { Taps::<1>::new((SCALE + 1) % SCALES, reach(SCALE), 2) };
+        let filter = const { Taps::<1>::new((SCALE + 1) % SCALES, reach(SCALE), 2) }.on(simd, dots);
         let (start, half) = ([S::u32s::splat(simd, UNBIASED + ROUNDED); 2], S::u16s::LEN / 2);
         let [reference, distorted] = &mut self.pictures;
         let (mut pictures, stride) = ([&mut reference[..], &mut distorted[..]], self.stride);
         let rows = self.blurred[x..].chunks_exact(2 * pitch::<S>());
         for (y, lines) in (top..top + count).zip(rows) {
-            let [[reference, distorted]] = across(simd, taps, lines, [0, 1], start);
+            let [[reference, distorted]] = filter.across(lines, [0, 1], start);
             let both = (reference >> 16).narrow(distorted >> 16);
             for (picture, samples) in pictures.iter_mut().zip(both.as_slice().chunks_exact(half)) {
                 let out = &mut picture[y * stride + x / 2..][..half];

@@ -71,8 +71,9 @@ impl Scratch {
 }
 
 /// The work on one section of the picture.
-struct Section<'a, S> {
+struct Section<'a, S, D> {
     simd: S,
+    dots: D,
     pass: &'a VifPass,
     /// At the finest scale.
     rows: Range<usize>,
@@ -80,14 +81,15 @@ struct Section<'a, S> {
     sums: &'a mut [ScaleSums; SCALES],
 }
 
-impl<S: Vector> Section<'_, S> {
+impl<S: Vector, D: Dots<S>> Section<'_, S, D> {
     /// Adds to the sums of one scale, and fills the `next`.
     fn walk<T: Sample, const SCALE: usize>(
         &mut self,
         source: &Source<T>,
         mut next: Option<&mut Halved>,
     ) {
-        let (simd, sums, limits) = (self.simd, &mut self.sums[SCALE], &self.pass.limits[..]);
+        let (simd, dots) = (self.simd, self.dots);
+        let (sums, limits) = (&mut self.sums[SCALE], &self.pass.limits[..]);
         let Stages { products, columns, queue } = &mut *self.stages;
         let own = self.rows.start >> SCALE..self.rows.end >> SCALE;
         let halo = HALO.get(SCALE + 1).map_or(0, |halo| 2 * halo);
@@ -112,17 +114,23 @@ impl<S: Vector> Section<'_, S> {
             for left in (0..width + lag).step_by(lanes) {
                 if left < width + 2 * reach {
                     let tile = products.push(simd, &rows, left);
-                    columns.fill::<S, T, SCALE>(simd, tile, left, scored.clone());
+                    columns.fill::<S, T, SCALE>(simd, dots, tile, left, scored.clone());
                     if let Some(next) = &mut next {
-                        next.blur_down::<S, T, SCALE>(simd, tile, left);
+                        next.blur_down::<S, T, SCALE>(simd, dots, tile, left);
                     }
                 }
                 let Some(x) = left.checked_sub(lag) else { continue };
                 if let Some(next) = &mut next {
-                    next.blur_across::<S, SCALE>(simd, x, (top - walked.start) / 2, height / 2);
+                    next.blur_across::<S, SCALE>(
+                        simd,
+                        dots,
+                        x,
+                        (top - walked.start) / 2,
+                        height / 2,
+                    );
                 }
                 let tile = variance::Tile { columns, x, width: width - x, rows: scored.clone() };
-                variance::add::<S, T, SCALE>(simd, tile, &rows, queue, sums);
+                variance::add::<S, T, SCALE>(simd, dots, tile, &rows, queue, sums);
                 if queue.is_worth_draining() {
                     information::add(simd, queue, limits, sums);
                 }
@@ -138,6 +146,7 @@ impl<S: Vector> Section<'_, S> {
 
 pub(super) fn measure<S: Vector, T: Sample>(
     simd: S,
+    dots: impl Dots<S>,
     pass: &VifPass,
     planes: [Plane<T>; 2],
     band: Band,
@@ -149,7 +158,7 @@ pub(super) fn measure<S: Vector, T: Sample>(
     let mut sums = Default::default();
     for top in (grains.start * GRAIN..bottom).step_by(SECTION) {
         let rows = top..(top + SECTION).min(bottom);
-        let mut section = Section { simd, pass, rows, stages, sums: &mut sums };
+        let mut section = Section { simd, dots, pass, rows, stages, sums: &mut sums };
         section.walk::<T, 0>(&source, Some(half));
         section.walk::<u16, 1>(&half.source(), Some(quarter));
         section.walk::<u16, 2>(&quarter.source(), Some(eighth));

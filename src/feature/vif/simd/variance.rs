@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::columns::{Columns, across};
+use super::columns::Columns;
 use super::filter::plane::{LOWER, UPPER, X, XX, XY, Y, YY};
 use super::filter::*;
 use super::queue::Queue;
@@ -36,13 +36,14 @@ pub(super) struct Tile<'a> {
 #[simd]
 pub(super) fn add<S: Vector, T: Sample, const SCALE: usize>(
     simd: S,
+    dots: impl Dots<S>,
     tile: Tile,
     source: &Rows<T>,
     queue: &mut Queue,
     sums: &mut ScaleSums,
 ) {
     align_spills();
-    let taps = const { Taps::<2>::new(SCALE, reach(SCALE), 1) };
+    let filter = const { Taps::<2>::new(SCALE, reach(SCALE), 1) }.on(simd, dots);
     let (zero, even_columns) = (S::i32s::splat(simd, 0), S::i32s::from_fn(simd, |i| 2 * i as i32));
     let width = tile.width.min(S::u16s::LEN);
     let inside = [even_columns.simd_lt(width as i32), even_columns.simd_lt(width as i32 - 1)];
@@ -53,21 +54,21 @@ pub(super) fn add<S: Vector, T: Sample, const SCALE: usize>(
         source.fetch_ahead(index, tile.x);
         // Four planes at a time keep the multipliers busy, and share the loads of their weights.
         let planes = [X, Y, UPPER + XX, LOWER + XX];
-        let first = across(simd, taps, row, planes, [mean, mean, upper, lower]);
+        let first = filter.across(row, planes, [mean, mean, upper, lower]);
         let reference = each!(parity in 0, 1 => {
             let [x, _, xx @ ..] = first[parity];
             central(simd, xx, x, x)
         });
         let busy = each!(parity in 0, 1 => inside[parity] & reference[parity].simd_ge(NOISE));
         let distorted = if (busy[0] | busy[1]).all_false() {
-            let yy = across(simd, taps, row, [UPPER + YY, LOWER + YY], [upper, lower]);
+            let yy = filter.across(row, [UPPER + YY, LOWER + YY], [upper, lower]);
             each!(parity in 0, 1 => {
                 let [_, y, ..] = first[parity];
                 central(simd, yy[parity], y, y).max(0)
             })
         } else {
             let planes = [UPPER + YY, LOWER + YY, UPPER + XY, LOWER + XY];
-            let second = across(simd, taps, row, planes, [upper, lower, upper, lower]);
+            let second = filter.across(row, planes, [upper, lower, upper, lower]);
             let places = each!(parity in 0, 1 => {
                 let ([x, y, ..], [upper_yy, lower_yy, xy @ ..]) = (first[parity], second[parity]);
                 let distorted = central(simd, [upper_yy, lower_yy], y, y).max(0);
