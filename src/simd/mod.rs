@@ -24,7 +24,7 @@ pub use isa::Isa;
 pub(crate) use isa::VectorTask;
 pub(crate) use memory::{load, store};
 pub(crate) use multiply::odd;
-pub(crate) use order::align_spills;
+pub(crate) use order::{align_spills, shift_counts};
 
 /// An instruction set with everything that the kernels need.
 pub(crate) trait Vector:

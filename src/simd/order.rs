@@ -1,6 +1,6 @@
-//! Keeps the compiler from reordering a kernel.
+//! Keeps the compiler from undoing the order and form of a kernel.
 
-use super::Simd;
+use super::{Simd, SimdBase};
 
 pub(crate) trait Order: Simd {
     /// `value`, complete and in a register after every value that was pinned before it.
@@ -52,4 +52,11 @@ pub(crate) fn align_spills() {
     struct Line(#[expect(dead_code)] u8);
 
     std::hint::black_box(&mut Line(0));
+}
+
+/// `count` in each lane, as the compiler cannot see. Intel shifts by a vector of counts in one
+/// step, and by a single count that is not a constant in two.
+#[inline(always)]
+pub(crate) fn shift_counts<S: Simd, V: SimdBase<S>>(simd: S, count: V::Element) -> V {
+    std::hint::black_box(V::splat(simd, count))
 }

@@ -229,7 +229,7 @@ pub struct MachineArgs {
     /// The number of scoring threads [default: one for each core]
     #[arg(long, value_name = "N", value_parser = spec::count)]
     pub threads: Option<u32>,
-    /// Instruction sets to leave unused, as libvmaf's bits: 48 is AVX-512, and -1 is all
+    /// Instruction sets to leave unused, as libvmaf's bits: 16 is AVX-512, 48 all but AVX2, -1 all
     #[arg(short, long, value_name = "BITS", value_parser = spec::mask, default_value = "0")]
     #[arg(allow_negative_numbers = true, hide_default_value = true)]
     pub cpumask: u32,

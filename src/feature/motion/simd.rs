@@ -1,107 +1,105 @@
-//! The blurred difference, a row at a time.
+//! The blurred difference, a row at a time, in 16-bit dot products.
 //!
-//! Differences are filtered down the columns as 16-bit lanes. That leaves the even and the odd
-//! columns in separate vectors, and they stay apart, as only their sum is wanted.
+//! After the vertical filter a value has 17 bits. It is kept as two signed digits, `65536 * high +
+//! low`. The high one is zero unless a sample has moved by half the range, so it is mostly skipped.
 
 use std::ops::Range;
 
 use super::{RADIUS, TAPS};
-use crate::feature::border::mirror;
+use crate::feature::border::{Border, mirror};
 use crate::memory::Buffer;
 use crate::simd::*;
 use crate::{Plane, Result, Sample};
 
 /// Room around a blurred row for its mirrored border, which keeps the row aligned.
-const MARGIN: usize = 16;
+const MARGIN: usize = 32;
 /// The sum of two differences of this depth fits a lane. Deeper samples are filtered in two parts.
 const NARROW_DEPTH: u32 = 14;
 const LOW_BITS: u32 = 16 - NARROW_DEPTH;
 
-/// The differences under the vertical filter, the oldest first.
-type Ring = [Buffer<i16>; TAPS.len()];
-
 pub(in crate::feature) struct Rows {
-    /// Whole differences; or their high part, then that of the low bits.
-    rings: [Ring; 2],
-    /// The even columns and the odd ones, after the vertical filter.
-    blurred: [Buffer<i32>; 2],
+    /// The four latest rows, side by side for each vector of columns. The first ring has whole
+    /// differences, unless the second has those of the low bits.
+    rings: [Buffer<i16>; 2],
+    /// The slot of the oldest row in the rings.
+    oldest: usize,
+    /// The low and the high digits after the vertical filter.
+    digits: [Buffer<i16>; 2],
 }
 
 impl Rows {
     pub fn new(width: usize) -> Result<Self> {
         let width = width.next_multiple_of(32);
-        let (row, half) = (|| Buffer::zeroed(width), || Buffer::zeroed(width / 2 + 2 * MARGIN));
-        let ring = || Ok::<_, crate::Error>([row()?, row()?, row()?, row()?, row()?]);
-        Ok(Self { rings: [ring()?, ring()?], blurred: [half()?, half()?] })
+        let ring = || Buffer::zeroed(2 * RADIUS * width);
+        let row = || Buffer::zeroed(width + 2 * MARGIN);
+        Ok(Self { rings: [ring()?, ring()?], oldest: 0, digits: [row()?, row()?] })
     }
 
+    /// Takes in row `y`, and blurs about the row `RADIUS` before it.
     #[simd]
-    fn subtract<S: Vector, T: Sample>(
+    fn blur_down<S: Vector, T: Sample, const SPLIT: bool>(
         &mut self,
         simd: S,
-        planes: [Plane<T>; 2],
+        [earlier, current]: [Plane<T>; 2],
         y: usize,
-        split: bool,
+        depth: u32,
     ) {
-        let [high, low] = self.rings.each_mut().map(|ring| {
-            ring.rotate_left(1);
-            &mut ring[TAPS.len() - 1][..]
-        });
-        let ([earlier, current], rows) = (planes, planes.map(|plane| plane.row(y)));
-        for x in (0..current.width).step_by(S::u16s::LEN) {
+        let (lanes, oldest, rows) = (S::i16s::LEN, self.oldest, [earlier.row(y), current.row(y)]);
+        self.oldest = (oldest + 1) % (2 * RADIUS);
+        let ([upper, lower], [low, high]) = (&mut self.rings, &mut self.digits);
+        let rings = upper.chunks_exact_mut(2 * RADIUS * lanes);
+        let rings = rings.zip(lower.chunks_exact_mut(2 * RADIUS * lanes));
+        let digits =
+            low[MARGIN..].chunks_exact_mut(lanes).zip(high[MARGIN..].chunks_exact_mut(lanes));
+        let half = [S::i32s::splat(simd, 1 << (depth - 1)); 2];
+        let shift: S::i32s = shift_counts(simd, (depth - if SPLIT { LOW_BITS } else { 0 }) as i32);
+        for (x, ((upper, lower), (low, high))) in
+            (0..current.width).step_by(lanes).zip(rings.zip(digits))
+        {
             // The earlier picture has left the cache by now.
-            for (row, plane) in rows.iter().zip(&planes) {
-                prefetch(row.as_ptr().wrapping_add(x + 2 * plane.stride));
-            }
-            let (mut a, mut b) = (earlier.load(simd, rows[0], x), current.load(simd, rows[1], x));
-            if size_of::<T>() == 2 && split {
+            prefetch(rows[0].as_ptr().wrapping_add(x + 2 * earlier.stride));
+            prefetch(rows[1].as_ptr().wrapping_add(x + 2 * current.stride));
+            let (a, b) = (earlier.load(simd, rows[0], x), current.load(simd, rows[1], x));
+            let sums = if SPLIT {
                 let mask = (1 << LOW_BITS) - 1;
-                store(((a & mask) - (b & mask)).cast_signed(), low, x);
-                (a, b) = (a >> LOW_BITS, b >> LOW_BITS);
-            }
-            store((a - b).cast_signed(), high, x);
-        }
-    }
-
-    #[simd]
-    fn blur_down<S: Vector>(&mut self, simd: S, width: usize, depth: u32) {
-        let len = width.next_multiple_of(S::u16s::LEN);
-        let [high, low] = self.rings.each_ref().map(|ring| ring.each_ref().map(|row| &row[..len]));
-        let [even, odd] = self.blurred.each_mut().map(|row| &mut row[MARGIN..][..len / 2]);
-        let half = S::i32s::splat(simd, 1 << (depth - 1));
-        for x in (0..len / S::u16s::LEN).map(|index| index * S::u16s::LEN) {
-            let (sums, shift) = if depth <= NARROW_DEPTH {
-                (add_columns(simd, [half; 2], high, x), depth)
+                let [even, odd] = add_columns(simd, half, lower, oldest, (a & mask) - (b & mask));
+                let sums = [even >> LOW_BITS, odd >> LOW_BITS];
+                add_columns(simd, sums, upper, oldest, (a >> LOW_BITS) - (b >> LOW_BITS))
             } else {
-                let [even, odd] = add_columns(simd, [half; 2], low, x);
-                (add_columns(simd, [even >> LOW_BITS, odd >> LOW_BITS], high, x), depth - LOW_BITS)
+                add_columns(simd, half, upper, oldest, a - b)
             };
-            store(sums[0] >> shift, even, x / 2);
-            store(sums[1] >> shift, odd, x / 2);
+            let [even, odd] = each!(parity in 0, 1 => (sums[parity] >> shift).cast_unsigned());
+            let lower_half = simd.zip_halves::<false>(even, odd).cast_signed();
+            let high_digit = simd.zip_halves::<true>(even, odd).cast_signed() - (lower_half >> 15);
+            lower_half.store_slice(low);
+            high_digit.store_slice(high);
         }
-        for beyond in [-2, -1, width as isize, width as isize + 1] {
-            let (from, to) =
-                (2 * MARGIN + mirror(beyond, width), (2 * MARGIN).wrapping_add_signed(beyond));
-            self.blurred[to % 2][to / 2] = self.blurred[from % 2][from / 2];
+        for digits in &mut self.digits {
+            Border::Mirror.fill_margins(digits, MARGIN, current.width, RADIUS);
         }
     }
 
+    /// The sum of the magnitudes along the row.
     #[simd]
     fn sum_across<S: Vector>(&self, simd: S, width: usize) -> u32 {
-        let lanes = S::i32s::LEN;
-        let [even, odd] = self.blurred.each_ref().map(|row| row[MARGIN - 1..].windows(lanes + 2));
-        let (columns, mut sum) =
-            (S::i32s::from_fn(simd, |i| 2 * i as i32), S::i32s::splat(simd, 0));
-        let pairs = even.step_by(lanes).zip(odd.step_by(lanes));
-        for (left, (even, odd)) in (1..=width).rev().step_by(2 * lanes).zip(pairs) {
-            let (e, o) = (neighbours(simd, even), neighbours(simd, odd));
-            let mut blurred = [
-                blur::<S>([e[0], o[0], e[1], o[1], e[2]]),
-                blur::<S>([o[0], e[1], o[1], e[2], o[2]]),
-            ];
-            if left < 2 * lanes {
-                blurred[0] &= columns.simd_lt(left as i32).to_vector();
-                blurred[1] &= columns.simd_lt(left as i32 - 1).to_vector();
+        let (lanes, half) = (S::i16s::LEN, [S::i32s::splat(simd, 1 << 15); 2]);
+        let len = width.next_multiple_of(lanes);
+        let digits =
+            each!(digit in 0, 1 => &self.digits[digit][MARGIN - RADIUS..][..len + 2 * RADIUS]);
+        let even_columns = S::i32s::from_fn(simd, |lane| 2 * lane as i32);
+        let mut sum = S::i32s::splat(simd, 0);
+        for x in (0..len / lanes).map(|index| index * lanes) {
+            let [low, high] = each!(digit in 0, 1 => &digits[digit][x..][..lanes + 2 * RADIUS]);
+            let [even, odd] = add_rows(simd, half, low);
+            let mut blurred = [even >> 16, odd >> 16];
+            let ends: [S::i16s; 2] = [load(simd, high, 0), load(simd, high, 2 * RADIUS)];
+            if !(ends[0] | ends[1]).simd_eq(0).all_true() {
+                blurred = add_rows(simd, blurred, high);
+            }
+            let left = width - x;
+            if left < lanes {
+                blurred[0] &= even_columns.simd_lt(left as i32).to_vector();
+                blurred[1] &= even_columns.simd_lt(left as i32 - 1).to_vector();
             }
             sum += blurred[0].abs() + blurred[1].abs();
         }
@@ -109,36 +107,50 @@ impl Rows {
     }
 }
 
-/// Adds the filter's sums for the even and the odd columns from `x`.
+/// Adds `first` times the even lanes of `values` and `second` times the odd ones.
+#[inline(always)]
+fn add_pairs<S: Vector>(
+    simd: S,
+    sum: S::i32s,
+    values: S::i16s,
+    [first, second]: [i32; 2],
+) -> S::i32s {
+    simd.dot_add(sum, values, S::i32s::splat(simd, first | second << 16).bitcast())
+}
+
+/// Adds the vertical filter's sums for the even and the odd columns. `newest` replaces the oldest
+/// row of `ring`.
 #[inline(always)]
 fn add_columns<S: Vector>(
     simd: S,
     mut sums: [S::i32s; 2],
-    rows: [&[i16]; 5],
-    x: usize,
+    ring: &mut [i16],
+    oldest: usize,
+    newest: S::u16s,
 ) -> [S::i32s; 2] {
-    for (row, &tap) in TAPS.iter().enumerate().take(RADIUS + 1) {
-        let mut values: S::i16s = load(simd, rows[row], x);
-        if row < RADIUS {
-            values += load::<S, S::i16s>(simd, rows[2 * RADIUS - row], x);
-        }
-        sums[0] = simd.dot_add(sums[0], values, S::i32s::splat(simd, tap).bitcast());
-        sums[1] = simd.dot_add(sums[1], values, S::i32s::splat(simd, tap << 16).bitcast());
+    let slots = each!(age in 0, 1, 2, 3 => (oldest + age) % (2 * RADIUS) * S::i16s::LEN);
+    let [a, b, c, d]: [S::i16s; 4] = each!(age in 0, 1, 2, 3 => load(simd, ring, slots[age]));
+    store(newest.cast_signed(), ring, slots[0]);
+    for (values, tap) in [a + newest.cast_signed(), b + d, c].into_iter().zip(TAPS) {
+        sums = [
+            add_pairs(simd, sums[0], values, [tap, 0]),
+            add_pairs(simd, sums[1], values, [0, tap]),
+        ];
     }
     sums
 }
 
+/// Adds the horizontal filter's sums for the even and the odd columns.
 #[inline(always)]
-fn neighbours<S: Vector>(simd: S, values: &[i32]) -> [S::i32s; 3] {
-    [load(simd, values, 0), load(simd, values, 1), load(simd, values, 2)]
-}
-
-/// The exact sum needs 33 bits. Only the outer tap is odd, so half the sum loses nothing that
-/// survives the rounding.
-#[inline(always)]
-fn blur<S: Vector>([a, b, c, d, e]: [S::i32s; 5]) -> S::i32s {
-    let outer = ((a + e) * TAPS[0]) >> 1;
-    (outer + (b + d) * (TAPS[1] / 2) + c * (TAPS[2] / 2) + (1 << 14)) >> 15
+fn add_rows<S: Vector>(simd: S, mut sums: [S::i32s; 2], values: &[i16]) -> [S::i32s; 2] {
+    const PADDED: [i32; 7] = [0, TAPS[0], TAPS[1], TAPS[2], TAPS[3], TAPS[4], 0];
+    for at in [0, 2, 4] {
+        let values = load(simd, values, at);
+        sums = each!(parity in 0, 1 => {
+            add_pairs(simd, sums[parity], values, [PADDED[at + 1 - parity], PADDED[at + 2 - parity]])
+        });
+    }
+    sums
 }
 
 pub(super) fn sad<S: Vector, T: Sample>(
@@ -150,9 +162,11 @@ pub(super) fn sad<S: Vector, T: Sample>(
 ) -> u64 {
     let (Plane { width, height, .. }, mut sum) = (planes[0], 0);
     for y in band.start as isize - RADIUS as isize..(band.end + RADIUS) as isize {
-        rows.subtract(simd, planes, mirror(y, height), depth > NARROW_DEPTH);
+        match size_of::<T>() == 2 && depth > NARROW_DEPTH {
+            true => rows.blur_down::<S, T, true>(simd, planes, mirror(y, height), depth),
+            false => rows.blur_down::<S, T, false>(simd, planes, mirror(y, height), depth),
+        }
         if y >= (band.start + RADIUS) as isize {
-            rows.blur_down(simd, width, depth);
             sum += u64::from(rows.sum_across(simd, width));
         }
     }

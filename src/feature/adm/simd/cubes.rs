@@ -1,6 +1,6 @@
 //! Sums of cubes.
 
-use super::lanes::{Coefficient, Details, Lanes, load_group, shift_counts, zip};
+use super::lanes::{Coefficient, Details, Lanes, load_group, zip};
 use crate::feature::adm::scale::Cubes;
 use crate::simd::*;
 

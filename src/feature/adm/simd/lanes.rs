@@ -74,13 +74,6 @@ pub(super) fn pair<S: Vector>(simd: S, first: i16, second: i16) -> S::i16s {
     S::i32s::splat(simd, i32::from(second) << 16 | i32::from(first as u16)).bitcast()
 }
 
-/// `count` in each lane, as the compiler cannot see. Intel shifts by a vector of counts in one
-/// step, and by a single count that is not a constant in two.
-#[inline(always)]
-pub(super) fn shift_counts<S: Vector, V: SimdBase<S>>(simd: S, count: V::Element) -> V {
-    std::hint::black_box(V::splat(simd, count))
-}
-
 /// The 32 bits from bit `shift` up of the results for the even and the odd lanes.
 #[inline(always)]
 pub(super) fn rejoin<S: Vector>(simd: S, [even, odd]: [S::u64s; 2], shift: u32) -> S::u32s {

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::filter::{Digits, Inputs, exact, filter, rounded_digits, store_digits};
-use super::lanes::{padded, shift_counts, zip};
+use super::lanes::{padded, zip};
 use crate::feature::adm::border::reflect;
 use crate::feature::adm::scale::{Scale, half};
 use crate::feature::adm::{HIGH, LOW};

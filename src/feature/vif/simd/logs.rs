@@ -44,7 +44,7 @@ impl<S: Vector, const N: usize> Logs<S, N> {
         let mut offsets = slopes;
         for (sum, value) in values.into_iter().enumerate() {
             let bits = simd.to_leading_bits(value).to_bits();
-            // The leading 16 bits, from 2 up to 4. Every exponent here has the top bit of that of 2.
+            // The leading 16 bits, from 2 up to 4: the exponent of any value from 2 on has 2's bit.
             let (eighths, mantissa) = (bits >> 20, bits & (2f32.to_bits() | 0x007f_ff00));
             let factor = simd.pick_of_eight(&FACTORS, eighths);
             offsets[sum] = S::f32s::from_bits(mantissa).mul_add_precise(factor, -1.0);
