@@ -1,15 +1,45 @@
 //! One term, a row at a time.
 
+use std::ops::Range;
+
 use super::term::Term;
 use crate::feature::frame::Band;
-use crate::feature::image::{Convolution, Ring, RowSums, padded};
+use crate::feature::image::{Filter, Line, Ring, RowSums, padded};
+use crate::feature::math::Floats;
 use crate::memory::Buffer;
 use crate::simd::*;
 use crate::{Format, PictureRef, Plane, Result, Sample};
 
+/// Four rows that are blurred down their columns, straight from the samples that they share.
+struct Columns {
+    lines: [Line; 4],
+    rows: Range<usize>,
+}
+
+impl Columns {
+    #[simd]
+    fn fill<S: Vector, T: Sample>(&mut self, simd: S, term: &Term, plane: Plane<T>, top: usize) {
+        self.rows = top..top + self.lines.len();
+        // Shown that the taps are symmetric, the compiler makes each product once.
+        let [outer, inner, centre, ..] = term.blur.taps;
+        let blur = Filter { taps: [outer, inner, centre, inner, outer], border: term.blur.border };
+        let rows =
+            each!(i in 0, 1, 2, 3, 4, 5, 6, 7 => plane.row(blur.source(top, i, plane.height)));
+        let mut lines = self.lines.each_mut().map(|line| line.row_mut(plane.width));
+        for x in (0..plane.width).step_by(S::u16s::LEN) {
+            let values = each!(i in 0, 1, 2, 3, 4, 5, 6, 7 => {
+                Floats::<S, 2>(term.levels.vectors::<S>(plane.load(simd, rows[i], x)))
+            });
+            each!(row in 0, 1, 2, 3 => {
+                blur.apply(#[inline(always)] |tap| values[row + tap]).store(lines[row], x)
+            });
+        }
+    }
+}
+
 /// Makes one picture's blurred and scaled rows.
 struct Side {
-    blur: Convolution<[f32; 5]>,
+    columns: Columns,
     blurred: Ring,
 }
 
@@ -22,8 +52,13 @@ impl Side {
         y: usize,
         out: &mut [f32],
     ) {
-        let source = |y, row: &mut [f32]| term.levels.row(simd, plane, (0, y), row);
-        let blurred = |y, row: &mut [f32]| self.blur.row(simd, y, source, row);
+        let blurred = |y, row: &mut [f32]| {
+            if !self.columns.rows.contains(&y) {
+                self.columns.fill(simd, term, plane, y);
+            }
+            let line = &mut self.columns.lines[y - self.columns.rows.start];
+            term.blur.across(simd, line.bordered(&term.blur, plane.width), 1, row);
+        };
         term.resampler.row(simd, y, &mut self.blurred, blurred, out);
     }
 }
@@ -37,8 +72,9 @@ pub(in crate::feature) struct Rows {
 impl Rows {
     pub(super) fn new(term: &Term, format: Format) -> Result<Self> {
         let side = || {
-            let blur = Convolution::new(term.blur, format.plane_size(term.plane), 1)?;
-            term.resampler.ring().map(|blurred| Side { blur, blurred })
+            let line = || Line::new(format.plane_size(term.plane).0, 1);
+            let columns = Columns { lines: [line()?, line()?, line()?, line()?], rows: 0..0 };
+            term.resampler.ring().map(|blurred| Side { columns, blurred })
         };
         let width = term.resampler.size().0;
         let (earlier, sums) = (Buffer::zeroed(padded(width))?, RowSums::new(width)?);
@@ -55,7 +91,7 @@ impl Rows {
     ) -> Vec<f32> {
         let [earlier, current] = pictures.map(|picture| picture.plane::<T>(term.plane));
         for side in &mut self.sides {
-            side.blur.restart();
+            side.columns.rows = 0..0;
             side.blurred.restart();
         }
         for y in band.of(term.resampler.size().1) {

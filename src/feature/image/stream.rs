@@ -158,17 +158,17 @@ fn load_spaced<S: Vector>(simd: S, values: &[f32], step: usize) -> Block<S> {
 }
 
 /// The rows of [`Filter::decimate`], from the top down. Only what is kept is computed.
-pub(crate) struct Convolution<Taps = Vec<f32>> {
-    filter: Filter<Taps>,
+pub(crate) struct Convolution {
+    filter: Filter,
     size: (usize, usize),
     step: usize,
     ring: Ring,
     line: Line,
 }
 
-impl<Taps: AsRef<[f32]>> Convolution<Taps> {
+impl Convolution {
     /// For a source of `size`. A `step` of 1 keeps every value.
-    pub fn new(filter: Filter<Taps>, size: (usize, usize), step: usize) -> Result<Self> {
+    pub fn new(filter: Filter, size: (usize, usize), step: usize) -> Result<Self> {
         let (ring, line) = (Ring::new(size.0, filter.len())?, Line::new(size.0, step)?);
         Ok(Self { filter, size, step, ring, line })
     }
