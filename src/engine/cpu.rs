@@ -47,8 +47,10 @@ impl CpuRunner {
         };
         let threads = self.threads.max(beside_gpu.into());
         if threads > 0 {
-            // Two more cover the frame that is nearly done and the one that is next.
-            self.depth = threads.div_ceil(fewest_bands) + 2;
+            // Two more cover the frame that is nearly done and the one that is next. A few more
+            // keep the workers fed while the caller does a task of its own.
+            let at_once = threads.div_ceil(fewest_bands);
+            self.depth = at_once + 2 + if self.caller_helps { at_once.min(3) } else { 0 };
             if self.workers.is_none() {
                 self.workers = Some(Workers::new(threads - usize::from(self.caller_helps), "cpu")?);
             }
