@@ -25,7 +25,7 @@ impl Columns {
         let blur = Filter { taps: [outer, inner, centre, inner, outer], border: term.blur.border };
         let rows =
             each!(i in 0, 1, 2, 3, 4, 5, 6, 7 => plane.row(blur.source(top, i, plane.height)));
-        let mut lines = self.lines.each_mut().map(|line| line.row_mut(plane.width));
+        let lines = self.lines.each_mut().map(|line| line.row_mut(plane.width));
         for x in (0..plane.width).step_by(S::u16s::LEN) {
             let values = each!(i in 0, 1, 2, 3, 4, 5, 6, 7 => {
                 Floats::<S, 2>(term.levels.vectors::<S>(plane.load(simd, rows[i], x)))
