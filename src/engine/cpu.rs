@@ -1,6 +1,5 @@
 //! Runs stages on the caller's thread, or on workers that share frames by bands of rows.
 
-use std::num::NonZero;
 use std::sync::Arc;
 use std::thread::available_parallelism;
 
@@ -29,9 +28,8 @@ fn view(picture: &Promise<Picture>) -> Result<PictureRef<'_>> {
 impl CpuRunner {
     pub fn new(isa: Isa, threads: usize) -> Self {
         // A worker on every core would keep taking turns with the caller, who feeds them all.
-        let cores = if threads > 1 { available_parallelism().map_or(1, NonZero::get) } else { 1 };
-        let caller_helps = (2..=threads).contains(&cores);
-        let threads = if caller_helps { cores } else { threads };
+        let caller_helps =
+            threads > 1 && available_parallelism().is_ok_and(|cores| threads >= cores.get());
         Self { isa, threads, workers: None, caller_helps, history: History::default(), depth: 0 }
     }
 
