@@ -65,22 +65,20 @@ impl Halved {
         }
     }
 
-    /// Writes `count` rows from `top` on, of the tile that starts at column `x` of the scale above.
+    /// Writes these `rows` of the section, from the tile that starts at column `x` of the scale above.
     #[simd]
     pub fn blur_across<S: Vector, const SCALE: usize>(
         &mut self,
         simd: S,
         dots: impl Dots<S>,
         x: usize,
-        top: usize,
-        count: usize,
+        rows: Range<usize>,
     ) {
         let filter = const { Taps::<1>::new((SCALE + 1) % SCALES, reach(SCALE), 2) }.on(simd, dots);
         let (start, half) = ([S::u32s::splat(simd, UNBIASED + ROUNDED); 2], S::u16s::LEN / 2);
         let [reference, distorted] = &mut self.pictures;
         let (mut pictures, stride) = ([&mut reference[..], &mut distorted[..]], self.stride);
-        let rows = self.blurred[x..].chunks_exact(2 * pitch::<S>());
-        for (y, lines) in (top..top + count).zip(rows) {
+        for (y, lines) in rows.zip(self.blurred[x..].chunks_exact(2 * pitch::<S>())) {
             let [[reference, distorted]] = filter.across(lines, [0, 1], start);
             let both = (reference >> 16).narrow(distorted >> 16);
             for (picture, samples) in pictures.iter_mut().zip(both.as_slice().chunks_exact(half)) {

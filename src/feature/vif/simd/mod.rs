@@ -110,6 +110,7 @@ impl<S: Vector, D: Dots<S>> Section<'_, S, D> {
             let height = (walked.end - top).next_multiple_of(STEP).min(TILE);
             let within = |y: usize| y.saturating_sub(top).min(height);
             let scored = within(scored.start)..within(scored.end);
+            let halved = (top - walked.start) / 2..(top + height - walked.start) / 2;
             let rows = source.rows((top + reach) as isize, height);
             for left in (0..width + lag).step_by(lanes) {
                 if left < width + 2 * reach {
@@ -121,13 +122,7 @@ impl<S: Vector, D: Dots<S>> Section<'_, S, D> {
                 }
                 let Some(x) = left.checked_sub(lag) else { continue };
                 if let Some(next) = &mut next {
-                    next.blur_across::<S, SCALE>(
-                        simd,
-                        dots,
-                        x,
-                        (top - walked.start) / 2,
-                        height / 2,
-                    );
+                    next.blur_across::<S, SCALE>(simd, dots, x, halved.clone());
                 }
                 let tile = variance::Tile { columns, x, width: width - x, rows: scored.clone() };
                 variance::add::<S, T, SCALE>(simd, dots, tile, &rows, queue, sums);
