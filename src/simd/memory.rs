@@ -1,6 +1,8 @@
 //! Loads and stores.
 
-use super::{Simd, SimdBase, Vector};
+use fearless_simd::prelude::*;
+
+use super::Vector;
 use crate::picture::{Plane, Sample};
 
 /// The vector at `values[at..]`.
@@ -13,6 +15,13 @@ pub(crate) fn load<S: Simd, V: SimdBase<S>>(simd: S, values: &[V::Element], at: 
 #[inline(always)]
 pub(crate) fn store<S: Simd, V: SimdBase<S>>(vector: V, values: &mut [V::Element], at: usize) {
     vector.store_slice(&mut values[at..at + V::LEN]);
+}
+
+/// Which of the even columns of a vector of samples, and of the odd ones, are among its first `count`.
+#[inline(always)]
+pub(crate) fn first_columns<S: Simd>(simd: S, count: usize) -> [S::mask32s; 2] {
+    let even = S::i32s::from_fn(simd, |lane| 2 * lane as i32);
+    [even.simd_lt(count as i32), even.simd_lt(count as i32 - 1)]
 }
 
 impl<T: Sample> Plane<'_, T> {

@@ -22,8 +22,8 @@ pub(crate) use fearless_simd::prelude::*;
 pub(crate) use fearless_simd_macros::simd;
 pub use isa::Isa;
 pub(crate) use isa::VectorTask;
-pub(crate) use memory::{load, store};
-pub(crate) use multiply::odd;
+pub(crate) use memory::{first_columns, load, store};
+pub(crate) use multiply::{odd, pair};
 pub(crate) use order::{align_spills, shift_counts};
 
 /// An instruction set with everything that the kernels need.

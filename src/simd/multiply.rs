@@ -1,6 +1,6 @@
 //! Products that are wider than their factors.
 
-use super::{Bytes, Simd};
+use super::{Bytes, Simd, SimdBase};
 
 pub(crate) trait Multiply: Simd {
     /// `sum[i] + a[2i] * b[2i] + a[2i + 1] * b[2i + 1]`, wrapping.
@@ -20,6 +20,12 @@ pub(crate) trait Multiply: Simd {
 
     /// The upper halves of the full products.
     fn mul_high_i16(self, a: Self::i16s, b: Self::i16s) -> Self::i16s;
+}
+
+/// The two factors of a dot product in each pair of lanes.
+#[inline(always)]
+pub(crate) fn pair<S: Simd>(simd: S, first: i16, second: i16) -> S::i16s {
+    S::i32s::splat(simd, i32::from(second) << 16 | i32::from(first as u16)).bitcast()
 }
 
 /// The odd lanes, where a full product reads its factors.

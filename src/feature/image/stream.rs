@@ -14,8 +14,6 @@ type Block<S> = Floats<S, 4>;
 
 /// The longest filter that streams.
 const MAX_TAPS: usize = 127;
-/// The longest filter under default options.
-const FEW_TAPS: usize = 17;
 /// Room before a line for its border.
 const MARGIN: usize = padded(MAX_TAPS / 2);
 
@@ -98,11 +96,8 @@ impl<Taps: AsRef<[f32]>> Filter<Taps> {
     #[simd]
     pub fn down<'a, S: Vector>(&self, simd: S, row: impl Fn(usize) -> &'a [f32], out: &mut [f32]) {
         align_spills();
-        // Clearing room for the longest filter would take a tenth of the time on a short row.
-        let rows: &mut [&[f32]] = match self.len() {
-            len @ ..=FEW_TAPS => &mut [&[][..]; FEW_TAPS][..len],
-            len => &mut [&[][..]; MAX_TAPS][..len],
-        };
+        let mut rows = [&[][..]; MAX_TAPS];
+        let rows = &mut rows[..self.len()];
         rows.iter_mut().zip(0..).for_each(|(to, tap)| *to = &row(tap)[..out.len()]);
         for x in (0..out.len()).step_by(Block::<S>::LEN) {
             self.apply(

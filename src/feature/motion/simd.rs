@@ -86,7 +86,6 @@ impl Rows {
         let len = width.next_multiple_of(lanes);
         let digits =
             each!(digit in 0, 1 => &self.digits[digit][MARGIN - RADIUS..][..len + 2 * RADIUS]);
-        let even_columns = S::i32s::from_fn(simd, |lane| 2 * lane as i32);
         let mut sum = S::i32s::splat(simd, 0);
         for x in (0..len / lanes).map(|index| index * lanes) {
             let [low, high] = each!(digit in 0, 1 => &digits[digit][x..][..lanes + 2 * RADIUS]);
@@ -96,26 +95,14 @@ impl Rows {
             if !(ends[0] | ends[1]).simd_eq(0).all_true() {
                 blurred = add_rows(simd, blurred, high);
             }
-            let left = width - x;
-            if left < lanes {
-                blurred[0] &= even_columns.simd_lt(left as i32).to_vector();
-                blurred[1] &= even_columns.simd_lt(left as i32 - 1).to_vector();
+            if width - x < lanes {
+                let inside = first_columns(simd, width - x);
+                blurred = each!(parity in 0, 1 => blurred[parity] & inside[parity].to_vector());
             }
             sum += blurred[0].abs() + blurred[1].abs();
         }
         sum.cast_unsigned().reduce_sum()
     }
-}
-
-/// Adds `first` times the even lanes of `values` and `second` times the odd ones.
-#[inline(always)]
-fn add_pairs<S: Vector>(
-    simd: S,
-    sum: S::i32s,
-    values: S::i16s,
-    [first, second]: [i32; 2],
-) -> S::i32s {
-    simd.dot_add(sum, values, S::i32s::splat(simd, first | second << 16).bitcast())
 }
 
 /// Adds the vertical filter's sums for the even and the odd columns. `newest` replaces the oldest
@@ -132,10 +119,8 @@ fn add_columns<S: Vector>(
     let [a, b, c, d]: [S::i16s; 4] = each!(age in 0, 1, 2, 3 => load(simd, ring, slots[age]));
     store(newest.cast_signed(), ring, slots[0]);
     for (values, tap) in [a + newest.cast_signed(), b + d, c].into_iter().zip(TAPS) {
-        sums = [
-            add_pairs(simd, sums[0], values, [tap, 0]),
-            add_pairs(simd, sums[1], values, [0, tap]),
-        ];
+        let weights = [pair(simd, tap as i16, 0), pair(simd, 0, tap as i16)];
+        sums = each!(parity in 0, 1 => simd.dot_add(sums[parity], values, weights[parity]));
     }
     sums
 }
@@ -147,7 +132,8 @@ fn add_rows<S: Vector>(simd: S, mut sums: [S::i32s; 2], values: &[i16]) -> [S::i
     for at in [0, 2, 4] {
         let values = load(simd, values, at);
         sums = each!(parity in 0, 1 => {
-            add_pairs(simd, sums[parity], values, [PADDED[at + 1 - parity], PADDED[at + 2 - parity]])
+            let weights = pair(simd, PADDED[at + 1 - parity] as i16, PADDED[at + 2 - parity] as i16);
+            simd.dot_add(sums[parity], values, weights)
         });
     }
     sums

@@ -186,7 +186,7 @@ mod tests {
             .or_options([100.0, 1.0].map(limited))
             .or_options([1.1, 2.0, 1.5, 7.7].map(limited))
             .or_options([Vif { vif_skip_scale0: true, ..limited(1.0) }])
-            .and_sizes([(16, 16), (1927, 18), (40, 1190)])
+            .and_sizes([(16, 16), (961, 33), (1927, 18), (21, 577), (40, 1190)])
             // The last section can be as low as one row, and its last tile as low as one step.
             .and_sizes((577..=593).map(|height| (height - 560, height)))
     }

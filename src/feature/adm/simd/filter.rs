@@ -3,7 +3,6 @@
 //! Beyond the first scale a value has 32 bits. It is kept as two signed digits, `65536 * high +
 //! low`, which are filtered apart: each digit's sum fits 32 bits, and only the low one is rounded.
 
-use super::lanes::pair;
 use crate::Result;
 use crate::memory::Buffer;
 use crate::simd::*;

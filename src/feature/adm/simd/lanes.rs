@@ -68,12 +68,6 @@ pub(super) fn zip<S: Vector>(simd: S, a: S::i16s, b: S::i16s) -> [S::i16s; 2] {
     simd.zip_pieces::<16>(a, b)
 }
 
-/// The two factors of a dot product in each pair of lanes.
-#[inline(always)]
-pub(super) fn pair<S: Vector>(simd: S, first: i16, second: i16) -> S::i16s {
-    S::i32s::splat(simd, i32::from(second) << 16 | i32::from(first as u16)).bitcast()
-}
-
 /// The 32 bits from bit `shift` up of the results for the even and the odd lanes.
 #[inline(always)]
 pub(super) fn rejoin<S: Vector>(simd: S, [even, odd]: [S::u64s; 2], shift: u32) -> S::u32s {

@@ -1,6 +1,6 @@
 //! Weighted details: what they add to thresholds, and how far they stand above one.
 
-use super::lanes::{Coefficient, Details, pair, rejoin, zip};
+use super::lanes::{Coefficient, Details, rejoin, zip};
 use crate::feature::adm::SHARES;
 use crate::simd::*;
 
@@ -113,13 +113,13 @@ impl Weigh for i32 {
         let [near, own] = each!(share in 0, 1 => {
             let factor = S::u32s::splat(simd, SHARES[1][share]);
             // Added in 32-bit lanes, the upper halves take no carry from the lower ones.
-            let sums = each!(side in 0, 1 => {
+            let [even, odd] = each!(side in 0, 1 => {
                 let [h, v, d] = each!(band in 0, 1, 2 => {
                     (simd.mul_even_u32(sides[side][band], factor) - (1 << 31)).bitcast::<S::u32s>()
                 });
                 (h + v + d).bitcast()
             });
-            rejoin(simd, sums, 32).cast_signed()
+            simd.upper_words(even, odd).cast_signed()
         });
         (each!(band in 0, 1, 2 => magnitudes[band].cast_signed()), [[near, own - near]])
     }

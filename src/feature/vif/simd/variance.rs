@@ -44,9 +44,8 @@ pub(super) fn add<S: Vector, T: Sample, const SCALE: usize>(
 ) {
     align_spills();
     let filter = const { Taps::<2>::new(SCALE, reach(SCALE), 1) }.on(simd, dots);
-    let (zero, even_columns) = (S::i32s::splat(simd, 0), S::i32s::from_fn(simd, |i| 2 * i as i32));
-    let width = tile.width.min(S::u16s::LEN);
-    let inside = [even_columns.simd_lt(width as i32), even_columns.simd_lt(width as i32 - 1)];
+    let (zero, width) = (S::i32s::splat(simd, 0), tile.width.min(S::u16s::LEN));
+    let inside = first_columns(simd, width);
     let [mean, upper, lower] =
         each!(i in 0, 1, 2 => S::u32s::splat(simd, [UNBIASED, 0, ROUNDED][i]));
     let (mut flat_variance, mut queue) = (S::u64s::splat(simd, 0), queue.tail());
