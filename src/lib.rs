@@ -50,6 +50,7 @@ pub use engine::{FrameScores, Input, Scorer, ScorerBuilder};
 pub use error::{Error, Result};
 pub use feature::Feature;
 pub use model::{Model, ModelError};
+pub use picture::{Colour, Levels, Matrix, Primaries, Siting, Transfer};
 pub use picture::{Format, Layout, Picture, PicturePool, PictureRef, Plane, PlaneMut, Sample};
 pub use report::{LIBVMAF_VERSION, LogFormat, LogOptions, OutputFile, Precision};
 pub use score::{Aggregate, Pooling, Scores, Series};

@@ -28,6 +28,7 @@ pub enum Input<'a> {
 }
 
 impl Input<'_> {
+    /// The format as it is scored: colour tags make no difference.
     pub(super) fn format(&self) -> Format {
         match self {
             Self::Borrowed(picture) => picture.format(),
@@ -35,6 +36,7 @@ impl Input<'_> {
             #[cfg(feature = "cuda")]
             Self::Device(picture) => picture.format(),
         }
+        .without_colour()
     }
 }
 

@@ -23,6 +23,6 @@ mod tests;
 mod video;
 mod y4m;
 
+pub use crate::Levels;
 pub use error::{Fault, InputError};
-pub use storage::Levels;
 pub use video::Video;

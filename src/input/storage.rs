@@ -3,24 +3,7 @@
 use std::io::{self, IoSliceMut, Read};
 
 use super::source::Source;
-use crate::{Format, Layout, Picture};
-
-/// The span of sample values between black and white.
-///
-/// ```
-/// use vmaf::input::{Levels, Video};
-///
-/// let y4m: &[u8] = b"YUV4MPEG2 W1 H1 Cmono XCOLORRANGE=FULL\nFRAME\n0";
-/// assert_eq!(Video::from_reader("dot", y4m, None)?.levels(), Some(Levels::Full));
-/// # Ok::<(), vmaf::input::InputError>(())
-/// ```
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Levels {
-    /// 16 to 235 at 8 bits, as in most video.
-    Limited,
-    /// 0 to 255 at 8 bits, as in JPEG.
-    Full,
-}
+use crate::{Format, Layout, Levels, Picture};
 
 /// What a file may hold that a picture cannot.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -1,8 +1,9 @@
-//! The size, depth and chroma layout of a picture.
+//! The size, depth, chroma layout and colour of a picture.
 
 use std::fmt;
 use std::ops::{BitOr, Range};
 
+use super::Colour;
 use crate::{Error, Result};
 
 /// How chroma is sampled.
@@ -44,7 +45,7 @@ impl fmt::Display for Layout {
     }
 }
 
-/// The size, depth and layout of a picture, within the crate's limits.
+/// The size, depth, layout and colour of a picture, within the crate's limits.
 ///
 /// ```
 /// use vmaf::{Format, Layout};
@@ -53,12 +54,34 @@ impl fmt::Display for Layout {
 /// assert_eq!(format.plane_size(1), (959, 540));
 /// # Ok::<(), vmaf::Error>(())
 /// ```
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
+#[serde(try_from = "Unchecked")]
 pub struct Format {
     width: usize,
     height: usize,
     depth: u32,
     layout: Layout,
+    colour: Colour,
+}
+
+/// A format as it is read, before its limits are checked.
+#[derive(serde::Deserialize)]
+#[serde(rename = "Format")]
+struct Unchecked {
+    width: usize,
+    height: usize,
+    depth: u32,
+    layout: Layout,
+    #[serde(default)]
+    colour: Colour,
+}
+
+impl TryFrom<Unchecked> for Format {
+    type Error = Error;
+
+    fn try_from(Unchecked { width, height, depth, layout, colour }: Unchecked) -> Result<Self> {
+        Ok(Self::new(width, height, depth, layout)?.with_colour(colour))
+    }
 }
 
 impl Format {
@@ -67,7 +90,7 @@ impl Format {
     /// The greatest width times height: 16384x16384.
     pub const MAX_AREA: usize = 1 << 28;
 
-    /// Checks a format. `depth` is in bits, from 8 to 16.
+    /// Checks a format. `depth` is in bits, from 8 to 16. The colour is unstated.
     pub fn new(width: usize, height: usize, depth: u32, layout: Layout) -> Result<Self> {
         let sides = 1..=Self::MAX_SIDE;
         if !sides.contains(&width) || !sides.contains(&height) || width * height > Self::MAX_AREA {
@@ -80,7 +103,19 @@ impl Format {
         if !(8..=16).contains(&depth) {
             return Err(Error::InvalidPicture(format!("a depth of {depth} is not 8 to 16 bits")));
         }
-        Ok(Self { width, height, depth, layout })
+        Ok(Self { width, height, depth, layout, colour: Colour::default() })
+    }
+
+    /// The same samples, with `colour` as their meaning.
+    #[must_use]
+    pub fn with_colour(self, colour: Colour) -> Self {
+        Self { colour, ..self }
+    }
+
+    /// The size, depth and layout alone, which are all that storage and the metrics depend on.
+    #[must_use]
+    pub fn without_colour(self) -> Self {
+        self.with_colour(Colour::default())
     }
 
     /// The width of luma.
@@ -101,6 +136,11 @@ impl Format {
     /// How chroma is sampled.
     pub fn layout(self) -> Layout {
         self.layout
+    }
+
+    /// What is stated of the colour.
+    pub fn colour(self) -> Colour {
+        self.colour
     }
 
     /// The largest sample. A larger one in a picture is scored as this value.
@@ -187,5 +227,34 @@ impl BitOr for Channels {
 
     fn bitor(self, other: Self) -> Self {
         Self { luma: self.luma || other.luma, chroma: self.chroma || other.chroma }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{Levels, Picture, Scorer, feature::Psnr};
+
+    fn tagged(levels: Levels) -> Format {
+        let colour = Colour { levels: Some(levels), ..Colour::default() };
+        Format::new(8, 6, 10, Layout::Yuv420).unwrap().with_colour(colour)
+    }
+
+    #[test]
+    fn reading_checks_the_limits() {
+        let json = serde_json::to_string(&tagged(Levels::Full)).unwrap();
+        assert_eq!(serde_json::from_str::<Format>(&json).unwrap(), tagged(Levels::Full));
+        let error = serde_json::from_str::<Format>(&json.replace("10", "17")).unwrap_err();
+        assert!(error.to_string().contains("a depth of 17"));
+    }
+
+    #[test]
+    fn a_scorer_ignores_colour() {
+        let [full, limited] =
+            [Levels::Full, Levels::Limited].map(|levels| Picture::new(tagged(levels)).unwrap());
+        let mut scorer = Scorer::builder().feature(Psnr::default()).build().unwrap();
+        scorer.push(&full, &limited).unwrap();
+        scorer.push(limited, full).unwrap();
+        assert_eq!(scorer.finish().unwrap().format(), Some(tagged(Levels::Full).without_colour()));
     }
 }

@@ -1,5 +1,6 @@
 //! Pictures in host memory: their format, borrowed views, owned buffers and pools.
 
+mod colour;
 mod format;
 mod owned;
 mod pages;
@@ -7,6 +8,7 @@ mod plane;
 pub(crate) mod recycler;
 mod view;
 
+pub use colour::{Colour, Levels, Matrix, Primaries, Siting, Transfer};
 pub(crate) use format::{Channels, PlaneLayout};
 pub use format::{Format, Layout};
 pub use owned::{Picture, PicturePool};
