@@ -34,6 +34,7 @@ mod capi;
 mod cuda;
 mod engine;
 mod error;
+mod extractor;
 pub mod feature;
 #[cfg(feature = "cli")]
 pub mod input;
@@ -45,15 +46,18 @@ mod score;
 mod simd;
 
 #[cfg(feature = "cuda")]
-pub use cuda::{DevicePicture, Gpu};
+pub use cuda::Gpu;
 pub use engine::{FrameScores, Input, Scorer, ScorerBuilder};
 pub use error::{Error, Result};
+pub use extractor::Aggregate;
 pub use feature::Feature;
 pub use model::{Model, ModelError};
+#[cfg(feature = "cuda")]
+pub use picture::DevicePicture;
 pub use picture::{Colour, Levels, Matrix, Primaries, Siting, Transfer};
 pub use picture::{Format, Layout, Picture, PicturePool, PictureRef, Plane, PlaneMut, Sample};
 pub use report::{LIBVMAF_VERSION, LogFormat, LogOptions, OutputFile, Precision};
-pub use score::{Aggregate, Pooling, Scores, Series};
+pub use score::{Pooling, Scores, Series};
 pub use simd::Isa;
 
 // The unit tests share `tests/support`, which names the crate as its users do.

@@ -15,7 +15,7 @@ use super::kernel::Compiling;
 use crate::memory::lock;
 use crate::{Error, Result};
 
-pub(super) fn check(call: &'static str, status: sys::CUresult) -> Result<()> {
+pub(crate) fn check(call: &'static str, status: sys::CUresult) -> Result<()> {
     status.result().map_err(|error: DriverError| {
         let cause = error.error_string().map(CStr::to_string_lossy).unwrap_or_default();
         Error::Cuda { call, cause: format!("{cause} ({status:?})") }

@@ -69,7 +69,7 @@ impl DeviceBuffer {
         Slots { base: self.address, stride: self.slot_bytes as u64 }
     }
 
-    pub(super) fn gpu(&self) -> &Gpu {
+    pub fn gpu(&self) -> &Gpu {
         &self.gpu
     }
 }

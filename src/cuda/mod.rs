@@ -9,26 +9,24 @@ mod batch;
 mod context;
 mod kernel;
 mod memory;
-mod picture;
 mod stream;
 
-pub(crate) use batch::{Batch, MAX_BATCH, Planes, Slots};
+pub(crate) use batch::{MAX_BATCH, Planes, Slots};
 pub use context::Gpu;
+pub(crate) use context::check;
 #[cfg(feature = "capi")]
 pub(crate) use context::load_driver;
 pub(crate) use kernel::Kernel;
 pub(crate) use memory::{DeviceBuffer, PinnedBuffer};
-pub use picture::DevicePicture;
-pub(crate) use picture::{ChromaMarks, DevicePool};
-pub(crate) use stream::Stream;
+pub(crate) use stream::{Rows, Stream, copy_2d};
 
 /// Calls a driver function, and names it in the error.
 macro_rules! call {
     ($function:ident($($argument:expr),* $(,)?)) => {
-        $crate::cuda::context::check(
+        $crate::cuda::check(
             stringify!($function),
             cudarc::driver::sys::$function($($argument),*),
         )
     };
 }
-use call;
+pub(crate) use call;

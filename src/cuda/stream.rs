@@ -5,9 +5,8 @@ use std::ptr::{null, null_mut};
 use cudarc::driver::sys::{self, CUevent_flags, CUmemorytype, CUstream_flags};
 
 use super::context::Handle;
-use super::{DeviceBuffer, DevicePicture, Gpu, call};
-use crate::picture::Channels;
-use crate::{Picture, PictureRef, Result};
+use super::{DeviceBuffer, Gpu, call};
+use crate::Result;
 
 /// A queue that runs beside the caller's own work.
 pub(crate) struct Stream {
@@ -18,12 +17,12 @@ pub(crate) struct Stream {
 
 /// One side of a copy of rows.
 #[derive(Clone, Copy)]
-pub(super) enum Rows {
+pub(crate) enum Rows {
     Host { start: *mut u8, stride: usize },
     Device { address: u64, pitch: usize },
 }
 
-pub(super) fn copy_2d(from: Rows, to: Rows, row_bytes: usize, rows: usize) -> sys::CUDA_MEMCPY2D {
+pub(crate) fn copy_2d(from: Rows, to: Rows, row_bytes: usize, rows: usize) -> sys::CUDA_MEMCPY2D {
     let side = |rows| match rows {
         Rows::Host { start, stride } => (CUmemorytype::CU_MEMORYTYPE_HOST, start, 0, stride),
         Rows::Device { address, pitch } => {
@@ -126,37 +125,9 @@ impl Stream {
         unsafe { call!(cuMemsetD8Async(address, 0, bytes, self.handle.0)) }
     }
 
-    pub fn upload(&mut self, from: PictureRef, to: &DevicePicture, planes: Channels) -> Result<()> {
-        let copies = planes.planes(to.format()).map(|plane| {
-            let ((bytes, stride), layout) = (from.bytes(plane), to.layout(plane));
-            let from = Rows::Host { start: bytes.as_ptr().cast_mut(), stride };
-            copy_2d(from, to.rows(plane), layout.row_bytes, layout.rows)
-        });
-        assert_eq!(from.format(), to.format());
-        // SAFETY: the pictures have one format, and are borrowed for the whole call.
-        unsafe { self.copy(copies) }
-    }
-
-    pub fn download(
-        &mut self,
-        from: &DevicePicture,
-        to: &mut Picture,
-        planes: Channels,
-    ) -> Result<()> {
-        assert_eq!(from.format(), to.format());
-        let (layouts, start) = (to.layout(), to.bytes_mut().as_mut_ptr());
-        let copies = planes.planes(from.format()).map(|plane| {
-            let layout = layouts[plane];
-            let to = Rows::Host { start: start.wrapping_add(layout.offset), stride: layout.stride };
-            copy_2d(from.rows(plane), to, layout.row_bytes, layout.rows)
-        });
-        // SAFETY: the pictures have one format, and are borrowed for the whole call.
-        unsafe { self.copy(copies) }
-    }
-
     /// # Safety
     /// Both sides of each copy must be valid until this returns.
-    unsafe fn copy(&mut self, copies: impl Iterator<Item = sys::CUDA_MEMCPY2D>) -> Result<()> {
+    pub unsafe fn copy(&mut self, copies: impl Iterator<Item = sys::CUDA_MEMCPY2D>) -> Result<()> {
         let mut copies = copies.filter(|copy| copy.WidthInBytes * copy.Height > 0);
         self.complete(|stream| {
             // SAFETY: the caller vouches for the memory, and `complete` waits for the copy.

@@ -7,7 +7,7 @@ use super::history::{History, shift};
 use super::plan::{Active, Stage};
 use super::queue::Queue;
 use super::workers::{Promise, Workers};
-use crate::feature::frame::{Band, Frame, HISTORY};
+use crate::extractor::{Band, Frame, HISTORY};
 use crate::{Isa, Picture, PicturePool, PictureRef, Result};
 
 pub(super) struct CpuRunner {

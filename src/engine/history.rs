@@ -1,6 +1,6 @@
 //! The earlier pictures that metrics between frames read.
 
-use crate::feature::frame::{Frame, HISTORY, Needs};
+use crate::extractor::{Frame, HISTORY, Needs};
 
 pub(super) struct History<P> {
     pub reference: [Option<P>; HISTORY],

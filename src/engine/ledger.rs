@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 
 use super::plan::{Stage, needs_of};
 use super::queue::Sums;
-use crate::feature::sink::Sink;
+use crate::score::Store;
 use crate::{Result, Scores};
 
 pub(super) struct Ledger {
@@ -37,7 +37,7 @@ impl Ledger {
         while let Some(stage) = sums.peek().map(|(ticket, _)| ticket.stage) {
             let bands = std::iter::from_fn(|| sums.next_if(|(ticket, _)| ticket.stage == stage));
             let Stage { job, outlets, .. } = &mut stages[stage];
-            let mut sink = Sink { outlets, scores: &mut self.scores, frames: &self.frames };
+            let mut sink = Store { outlets, scores: &mut self.scores, frames: &self.frames };
             job.score(frame, bands.map(|(_, band)| band).collect(), &mut sink)?;
         }
         self.scores.frame_count += u64::from(self.frames.contains(&frame));
@@ -48,7 +48,7 @@ impl Ledger {
 
     pub fn finish(&mut self, stages: &mut [Stage]) -> Result<()> {
         for Stage { job, outlets, .. } in stages {
-            job.finish(&mut Sink { outlets, scores: &mut self.scores, frames: &self.frames })?;
+            job.finish(&mut Store { outlets, scores: &mut self.scores, frames: &self.frames })?;
         }
         self.settle(0);
         Ok(())

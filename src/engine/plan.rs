@@ -2,20 +2,20 @@
 
 use std::sync::Arc;
 
-use crate::feature::frame::Needs;
 #[cfg(feature = "cuda")]
-use crate::feature::job::CudaJob;
-use crate::feature::job::Job;
-use crate::feature::sink::Outlet;
+use crate::extractor::AnyCudaExtractor;
+use crate::extractor::AnyExtractor;
+use crate::extractor::Needs;
+use crate::score::Outlet;
 use crate::{Feature, Format, Result};
 
 /// One pass over the pictures, and where its scores go.
 pub(super) struct Stage {
     pub extractor: &'static str,
-    pub job: Arc<dyn Job>,
+    pub job: Arc<dyn AnyExtractor>,
     /// Present if the pass runs on the GPU.
     #[cfg(feature = "cuda")]
-    pub cuda: Option<Arc<dyn CudaJob>>,
+    pub cuda: Option<Arc<dyn AnyCudaExtractor>>,
     pub needs: Needs,
     pub outlets: Vec<Outlet>,
 }
@@ -83,13 +83,14 @@ impl Requests {
             let new = self.features.iter().enumerate().skip(self.planned);
             let (indices, features): (Vec<_>, Vec<_>) =
                 new.filter(|(_, feature)| feature.extractor() == extractor).unzip();
-            for pass in (extractor.plan)(&features, format)? {
+            let values: Vec<_> = features.into_iter().map(Feature::values).collect();
+            for pass in (extractor.build)(&values, format)? {
                 let outlet = |&i: &usize| Outlet::new(indices[i], self.suffix(indices[i]));
                 let stage = Stage {
                     extractor: extractor.name(),
-                    needs: pass.job.needs(),
+                    needs: pass.cpu.needs(),
                     outlets: pass.requests.iter().map(outlet).collect(),
-                    job: pass.job,
+                    job: pass.cpu,
                     #[cfg(feature = "cuda")]
                     cuda: pass.cuda,
                 };

@@ -5,7 +5,7 @@ use std::sync::{Arc, Condvar, Mutex};
 
 use crate::Result;
 use crate::error::contain;
-use crate::feature::job::Erased;
+use crate::extractor::Erased;
 use crate::memory::lock;
 
 /// Names the sums of one band of one stage of one frame.

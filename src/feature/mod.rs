@@ -11,85 +11,43 @@
 //! # Ok::<(), vmaf::Error>(())
 //! ```
 
-pub(crate) mod border;
-pub(crate) mod extractor;
-pub(crate) mod frame;
-mod image;
-pub(crate) mod job;
-mod math;
-mod options;
-mod overload;
-mod registry;
+mod list;
 mod request;
-pub(crate) mod sink;
-#[cfg(test)]
-mod testing;
 
 mod adm;
-
 mod ansnr;
-
 mod cambi;
-
 mod ciede;
-
 mod float_adm;
-
 mod float_motion;
-
 mod float_psnr;
-
 mod float_vif;
-
 mod moment;
-
 mod motion;
-
 mod null;
-
 mod psnr;
-
 mod psnr_hvs;
-
 mod speed;
-
 mod ssim;
-
 mod vif;
 
-pub use image::Resampling;
-pub use options::{OptionInfo, Value};
-pub use registry::{ExtractorInfo, Metric, extractors};
-pub use request::Feature;
-
+pub use crate::extractor::image::Resampling;
+pub use crate::extractor::{ExtractorInfo, Metric, OptionInfo, Value};
 pub use adm::Adm;
-
 pub use ansnr::FloatAnsnr;
-
 pub use cambi::{Cambi, Eotf};
-
 pub use ciede::Ciede;
-
 pub use float_adm::FloatAdm;
-
 pub use float_motion::FloatMotion;
-
 pub use float_psnr::FloatPsnr;
-
 pub use float_vif::FloatVif;
-
+pub use list::extractors;
 pub use moment::FloatMoment;
-
 pub use motion::Motion;
-
 pub use null::Null;
-
 pub use psnr::Psnr;
-
 pub use psnr_hvs::PsnrHvs;
-
+pub use request::Feature;
 pub use speed::{SpeedChroma, SpeedTemporal};
-
 pub use ssim::{FloatMsSsim, FloatSsim};
-
 pub use vif::Vif;

@@ -1,7 +1,7 @@
 //! A request for an extractor with certain options.
 
-use super::options::Effect;
 use super::{ExtractorInfo, OptionInfo, Value, extractors};
+use crate::extractor::Effect;
 use crate::{Error, Result};
 
 /// An extractor with its options.
@@ -32,13 +32,13 @@ impl Feature {
         found.map(Self::with_defaults).ok_or_else(|| Error::UnknownExtractor(name.to_owned()))
     }
 
-    pub(super) fn with_defaults(extractor: &'static ExtractorInfo) -> Self {
+    pub(crate) fn with_defaults(extractor: &'static ExtractorInfo) -> Self {
         Self { extractor, values: extractor.options().iter().map(OptionInfo::default).collect() }
     }
 
     /// From a typed struct. [`Self::checked`] has yet to see the values.
     pub(super) fn from_values(name: &str, values: Vec<Value>) -> Self {
-        Self { values, ..Self::named(name).expect("each options struct is in the registry") }
+        Self { values, ..Self::named(name).expect("each options struct is in the list") }
     }
 
     /// Sets an option from its text.
@@ -69,7 +69,7 @@ impl Feature {
         self.extractor
     }
 
-    pub(super) fn values(&self) -> &[Value] {
+    pub(crate) fn values(&self) -> &[Value] {
         &self.values
     }
 

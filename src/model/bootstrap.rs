@@ -1,7 +1,5 @@
 //! The statistics of a bootstrap collection.
 
-use crate::score::percentile;
-
 /// The names of what [`summarize`] returns.
 pub const SUFFIXES: [&str; 4] = ["_bagging", "_stddev", "_ci_p95_lo", "_ci_p95_hi"];
 
@@ -17,4 +15,12 @@ pub fn summarize(raw: &mut [f64], finish: impl Fn(f64) -> f64) -> [f64; 4] {
     raw.sort_unstable_by(f64::total_cmp);
     let [low, high] = [2.5, 97.5].map(|percent| finish(percentile(raw, percent)));
     [finish(mean), variance.sqrt() * slope, low, high]
+}
+
+/// Interpolates between the two values of `sorted` nearest to `percent`.
+pub(crate) fn percentile(sorted: &[f64], percent: f64) -> f64 {
+    let place = percent * (sorted.len() - 1) as f64 / 100.0;
+    let (below, above) = (place.floor(), place.ceil());
+    let (low, high) = (sorted[below as usize], sorted[above as usize]);
+    if below == above { low } else { low * (above - place) + high * (place - below) }
 }

@@ -3,6 +3,7 @@
 mod bootstrap;
 mod builtin;
 mod error;
+mod features;
 mod json;
 mod regression;
 mod svm;
@@ -16,6 +17,7 @@ use std::io::Read;
 use std::path::Path;
 use std::sync::Arc;
 
+pub(crate) use bootstrap::percentile;
 pub use error::ModelError;
 use regression::Regression;
 use transform::Finish;

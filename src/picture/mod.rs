@@ -1,7 +1,11 @@
-//! Pictures in host memory: their format, borrowed views, owned buffers and pools.
+//! Pictures on the host and on the GPU: their format, borrowed views, owned buffers and pools.
 
 mod colour;
+#[cfg(feature = "cuda")]
+mod device;
 mod format;
+#[cfg(feature = "cuda")]
+mod marks;
 mod owned;
 mod pages;
 mod plane;
@@ -9,8 +13,14 @@ pub(crate) mod recycler;
 mod view;
 
 pub use colour::{Colour, Levels, Matrix, Primaries, Siting, Transfer};
+#[cfg(feature = "cuda")]
+pub use device::DevicePicture;
+#[cfg(feature = "cuda")]
+pub(crate) use device::DevicePool;
 pub(crate) use format::{Channels, PlaneLayout};
 pub use format::{Format, Layout};
+#[cfg(feature = "cuda")]
+pub(crate) use marks::ChromaMarks;
 pub use owned::{Picture, PicturePool};
 pub use plane::{Plane, PlaneMut, Sample};
 pub use view::PictureRef;

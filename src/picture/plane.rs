@@ -2,6 +2,8 @@
 
 use bytemuck::Pod;
 
+use crate::simd::*;
+
 /// The type of a sample: `u8` at 8 bits, `u16` from 9 to 16.
 ///
 /// ```
@@ -64,6 +66,33 @@ impl<'a, T: Sample> Plane<'a, T> {
     pub(crate) fn at(&self, x: usize, y: usize) -> u16 {
         self.row(y)[x].into().min(self.peak)
     }
+
+    /// The samples of `row` from `x` on, limited to the plane's peak. Lanes past its end are zero.
+    #[inline(always)]
+    pub(crate) fn load<S: Vector>(&self, simd: S, row: &[T], x: usize) -> S::u16s {
+        match row.get(x..x + S::u16s::LEN) {
+            Some(samples) => self.widen(simd, samples),
+            None => self.widen(simd, &padded(&row[x..])[..S::u16s::LEN]),
+        }
+    }
+
+    /// Exactly one vector of samples, limited to the plane's peak.
+    #[inline(always)]
+    pub(crate) fn widen<S: Vector>(&self, simd: S, samples: &[T]) -> S::u16s {
+        if size_of::<T>() == 1 {
+            simd.load_bytes(bytemuck::cast_slice(samples))
+        } else {
+            S::u16s::from_slice(simd, bytemuck::cast_slice(samples)).min(self.peak)
+        }
+    }
+}
+
+/// The end of a row, followed by zeros up to the widest vector.
+#[cold]
+fn padded<T: Sample>(tail: &[T]) -> [T; 32] {
+    let mut samples = [T::zeroed(); 32];
+    samples[..tail.len()].copy_from_slice(tail);
+    samples
 }
 
 /// One plane of a [`Picture`](crate::Picture), to be filled.

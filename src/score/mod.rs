@@ -1,6 +1,6 @@
 //! The scores of a video: storage, model predictions and pooling.
 
-mod aggregate;
+mod outlet;
 mod part;
 mod predict;
 mod series;
@@ -8,11 +8,10 @@ mod values;
 
 use std::time::Duration;
 
-pub use aggregate::Aggregate;
-pub(crate) use series::percentile;
+pub(crate) use outlet::{Outlet, Store};
 pub use series::{Pooling, Series};
 
-use crate::{Error, Format, Result};
+use crate::{Aggregate, Error, Format, Result};
 use predict::Predictor;
 use values::Values;
 

@@ -6,8 +6,8 @@ use std::time::Duration;
 use serde::de::Error as _;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use super::{Aggregate, Rank, Scores};
-use crate::{Error, Format, Layout, Result};
+use super::{Rank, Scores};
+use crate::{Aggregate, Error, Format, Layout, Result};
 
 impl Scores {
     /// Adds the scores of other frames of the same video, from a scorer with the same job.

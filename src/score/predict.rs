@@ -3,8 +3,7 @@
 use std::ops::RangeInclusive;
 
 use super::series::sampled;
-use super::{ColumnId, Rank, Scores, Series};
-use crate::feature::sink::Outlet;
+use super::{ColumnId, Outlet, Rank, Scores, Series};
 use crate::{Error, Model, Result};
 
 /// A model, with the columns that it reads and writes.

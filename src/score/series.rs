@@ -3,6 +3,7 @@
 use std::ops::RangeInclusive;
 
 use super::Column;
+use crate::model::percentile;
 use crate::{Error, Result};
 
 /// How the scores of many frames become one.
@@ -55,14 +56,6 @@ impl Pooling {
             }
         })
     }
-}
-
-/// Interpolates between the two values of `sorted` nearest to `percent`.
-pub(crate) fn percentile(sorted: &[f64], percent: f64) -> f64 {
-    let place = percent * (sorted.len() - 1) as f64 / 100.0;
-    let (below, above) = (place.floor(), place.ceil());
-    let (low, high) = (sorted[below as usize], sorted[above as usize]);
-    if below == above { low } else { low * (above - place) + high * (place - below) }
 }
 
 /// The scores of one metric.

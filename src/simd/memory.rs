@@ -2,9 +2,6 @@
 
 use fearless_simd::prelude::*;
 
-use super::Vector;
-use crate::picture::{Plane, Sample};
-
 /// The vector at `values[at..]`.
 #[inline(always)]
 pub(crate) fn load<S: Simd, V: SimdBase<S>>(simd: S, values: &[V::Element], at: usize) -> V {
@@ -22,35 +19,6 @@ pub(crate) fn store<S: Simd, V: SimdBase<S>>(vector: V, values: &mut [V::Element
 pub(crate) fn first_columns<S: Simd>(simd: S, count: usize) -> [S::mask32s; 2] {
     let even = S::i32s::from_fn(simd, |lane| 2 * lane as i32);
     [even.simd_lt(count as i32), even.simd_lt(count as i32 - 1)]
-}
-
-impl<T: Sample> Plane<'_, T> {
-    /// The samples of `row` from `x` on, limited to the plane's peak. Lanes past its end are zero.
-    #[inline(always)]
-    pub(crate) fn load<S: Vector>(&self, simd: S, row: &[T], x: usize) -> S::u16s {
-        match row.get(x..x + S::u16s::LEN) {
-            Some(samples) => self.widen(simd, samples),
-            None => self.widen(simd, &padded(&row[x..])[..S::u16s::LEN]),
-        }
-    }
-
-    /// Exactly one vector of samples, limited to the plane's peak.
-    #[inline(always)]
-    pub(crate) fn widen<S: Vector>(&self, simd: S, samples: &[T]) -> S::u16s {
-        if size_of::<T>() == 1 {
-            simd.load_bytes(bytemuck::cast_slice(samples))
-        } else {
-            S::u16s::from_slice(simd, bytemuck::cast_slice(samples)).min(self.peak)
-        }
-    }
-}
-
-/// The end of a row, followed by zeros up to the widest vector.
-#[cold]
-fn padded<T: Sample>(tail: &[T]) -> [T; 32] {
-    let mut samples = [T::zeroed(); 32];
-    samples[..tail.len()].copy_from_slice(tail);
-    samples
 }
 
 pub(crate) trait Fetch: Simd {

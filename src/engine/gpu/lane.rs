@@ -6,18 +6,20 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::Entry;
-use crate::cuda::{Batch, ChromaMarks, DeviceBuffer, PinnedBuffer, Slots, Stream};
+use crate::cuda::{DeviceBuffer, PinnedBuffer, Slots, Stream};
 use crate::engine::plan::Stage;
 use crate::engine::queue::{Sums, Ticket};
-use crate::feature::frame::Frame;
-use crate::feature::job::{CudaJob, Erased};
+use crate::extractor::Batch;
+use crate::extractor::Frame;
+use crate::extractor::{AnyCudaExtractor, Erased};
+use crate::picture::ChromaMarks;
 use crate::{DevicePicture, Error, Gpu, Result};
 
 const RESULT_ALIGNMENT: usize = 16;
 
 struct Work {
     stage: usize,
-    job: Arc<dyn CudaJob>,
+    job: Arc<dyn AnyCudaExtractor>,
     lane: Erased,
     /// Where its results start, and the distance between those of two frames.
     offset: usize,
@@ -60,7 +62,13 @@ impl Lane {
             stages.iter().enumerate().filter_map(|(i, s)| Some((i, s.cuda.clone()?)))
         {
             let stride = job.result_bytes().next_multiple_of(RESULT_ALIGNMENT);
-            work.push(Work { stage, lane: job.lane(gpu, capacity)?, job, offset: bytes, stride });
+            work.push(Work {
+                stage,
+                lane: job.workspace(gpu, capacity)?,
+                job,
+                offset: bytes,
+                stride,
+            });
             bytes += capacity * stride;
         }
         Ok(Self {

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use super::{BATCHES, batch_capacity};
-use crate::cuda::{ChromaMarks, DevicePool};
-use crate::feature::frame::HISTORY;
+use crate::extractor::HISTORY;
+use crate::picture::{ChromaMarks, DevicePool};
 use crate::{DevicePicture, Format, Gpu, Result};
 
 pub(in crate::engine) struct Supply {

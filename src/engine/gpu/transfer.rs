@@ -5,10 +5,11 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use crate::cuda::{ChromaMarks, DeviceBuffer, DevicePool, Stream};
+use crate::cuda::{DeviceBuffer, Stream};
 use crate::engine::workers::{Promise, Workers};
 use crate::memory::Pool;
 use crate::picture::Channels;
+use crate::picture::{ChromaMarks, DevicePool};
 use crate::{DevicePicture, Error, Format, Gpu, Picture, PicturePool, Result};
 
 /// Enough to stage and zero pictures faster than one thread can fill them.
@@ -35,7 +36,8 @@ impl Shared {
         };
         drop(picture);
         let _current = self.gpu.enter()?;
-        self.streams.lease(|| Stream::new(&self.gpu))?.upload(staged.view(), &target, channels)?;
+        let mut stream = self.streams.lease(|| Stream::new(&self.gpu))?;
+        target.upload(&mut stream, staged.view(), channels)?;
         Ok(target)
     }
 
@@ -54,7 +56,7 @@ impl Shared {
                 return Err(Error::ChromaNotWritten);
             }
         }
-        stream.download(&picture, &mut target, channels)?;
+        picture.download(&mut stream, &mut target, channels)?;
         Ok(target)
     }
 }

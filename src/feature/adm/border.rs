@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::feature::border::Border;
+use crate::extractor::border::Border;
 
 /// What the wavelet and the masking see beyond `0..len`: `1 | 0 1 .. n-2 n-1 | n-1 n-2`.
 #[inline]

@@ -10,10 +10,10 @@ use bytemuck::{Pod, Zeroable};
 use super::extent::{Extent, hull};
 use super::scalar::COS_SQUARED;
 use super::scale::{Cubes, MAX_VARIANTS, Scale, ScaleSums, Variant};
-use super::{AdmPass, HIGH, LOW, SCALES, SHARES, SMALL, TANGENTS};
+use super::{AdmExtractor, HIGH, LOW, SCALES, SHARES, SMALL, TANGENTS};
 use crate::Result;
-use crate::cuda::{Batch, DeviceBuffer, Gpu, Kernel, Planes, Slots};
-use crate::feature::extractor::CudaExtractor;
+use crate::cuda::{DeviceBuffer, Gpu, Kernel, Planes, Slots};
+use crate::extractor::{Batch, CudaExtractor};
 
 const PTX: &str = include_str!("../../../kernels/adm.ptx");
 /// The threads of a block, each with a run of four columns.
@@ -154,7 +154,7 @@ fn tiles(extent: &Extent, axis: usize) -> (i32, usize) {
     (origin, ((end - origin) as usize - lent).div_ceil(BLOCK[axis] * run - 2 * lent))
 }
 
-pub(in crate::feature) struct Lane {
+pub(in crate::feature) struct Workspace {
     stages: Vec<Stage>,
     add_rows: Kernel<Rows>,
     /// Where each scale's rows lie in `row_sums`.
@@ -162,10 +162,10 @@ pub(in crate::feature) struct Lane {
     row_sums: DeviceBuffer,
 }
 
-impl CudaExtractor for AdmPass {
-    type Lane = Lane;
+impl CudaExtractor for AdmExtractor {
+    type Workspace = Workspace;
 
-    fn lane(&self, gpu: &Gpu, capacity: usize) -> Result<Lane> {
+    fn workspace(&self, gpu: &Gpu, capacity: usize) -> Result<Workspace> {
         let extents = [0, 1].map(|axis| Extent::of(&self.scales, axis, |len| 0..len));
         let before = |scale: usize| extents[1][..scale].iter().map(|rows| rows.scored.len()).sum();
         let bytes = |scale| size_of::<ScaleSums>() * before(scale);
@@ -174,7 +174,7 @@ impl CudaExtractor for AdmPass {
             let extents = extents.each_ref().map(|extents| extents[scale.index].clone());
             Stage::new(gpu, capacity, scale, extents, row_sums.slots().offset(bytes(scale.index)))
         };
-        Ok(Lane {
+        Ok(Workspace {
             stages: self.scales.iter().map(stage).collect::<Result<_>>()?,
             add_rows: Kernel::load(gpu, PTX, "adm_rows")?,
             rows: from_fn(|scale| span(&(before(scale)..before(scale + 1)))),
@@ -186,11 +186,11 @@ impl CudaExtractor for AdmPass {
         size_of::<Self::Sums>()
     }
 
-    fn launch(&self, lane: &Lane, batch: &Batch) -> Result<()> {
-        let row_sums = lane.row_sums.slots();
+    fn launch(&self, workspace: &Workspace, batch: &Batch) -> Result<()> {
+        let row_sums = workspace.row_sums.slots();
         batch.stream.zero(row_sums.base, row_sums.stride as usize * batch.frames.len())?;
         let mut inputs = [batch.reference(0), batch.distorted(0)];
-        for stage in &lane.stages {
+        for stage in &workspace.stages {
             let arguments = Arguments { inputs, ..stage.arguments };
             // SAFETY: the kernel reads rows of its inputs up to their pitch, and writes only its
             // approximations and the sums of its scored rows.
@@ -201,9 +201,9 @@ impl CudaExtractor for AdmPass {
             .scales
             .each_ref()
             .map(|s| [s.reference_cubes.row_shift, s.masked_cubes[0].row_shift]);
-        let rows = Rows { row_sums, results: batch.results, rows: lane.rows, shifts };
+        let rows = Rows { row_sums, results: batch.results, rows: workspace.rows, shifts };
         // SAFETY: the kernel reads the sums of the rows, and adds to the result.
-        unsafe { batch.launch(&lane.add_rows, [ROW_BLOCKS, SCALES], [32, BLOCK[1]], &rows) }
+        unsafe { batch.launch(&workspace.add_rows, [ROW_BLOCKS, SCALES], [32, BLOCK[1]], &rows) }
     }
 
     fn read(&self, result: &[u8]) -> Result<Self::Sums> {

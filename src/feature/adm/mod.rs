@@ -19,11 +19,7 @@ use std::array::from_fn;
 
 use bytemuck::{cast_slice, cast_slice_mut};
 
-use super::Metric;
-use super::extractor::Extractor;
-use super::frame::{Band, Frame, Needs};
-use super::options::options;
-use super::sink::Sink;
+use crate::extractor::{Band, Extractor, Frame, Metric, Needs, Sink, options};
 use crate::picture::Channels;
 use crate::simd::Vector;
 use crate::{Format, PictureRef, Plane, Result, Sample};
@@ -121,7 +117,7 @@ impl Request {
         for scale in &mut scales[usize::from(options.adm_skip_scale0)..] {
             variants[scale.index] = Some(scale.serve(Variant {
                 gain_limit: options.adm_enhn_gain_limit,
-                weights: Weights::new(&options, scale.index).map_err(AdmPass::unsupported)?,
+                weights: Weights::new(&options, scale.index).map_err(AdmExtractor::unsupported)?,
                 signals: if options.adm_skip_aim { 1 } else { 2 },
             }));
         }
@@ -137,7 +133,7 @@ impl Request {
 }
 
 /// All requests share the wavelet, the decoupling up to the gain limit, and the reference's sums.
-pub(super) struct AdmPass {
+pub(super) struct AdmExtractor {
     requests: Vec<Request>,
     format: Format,
     scales: [Scale; SCALES],
@@ -147,7 +143,7 @@ fn luma<'a, T: Sample>(frame: &Frame<PictureRef<'a>>) -> [Plane<'a, T>; 2] {
     [frame.reference.plane(0), frame.distorted.plane(0)]
 }
 
-impl Extractor for AdmPass {
+impl Extractor for AdmExtractor {
     type Options = Adm;
     type Sums = [ScaleSums; SCALES];
     type Scratch = simd::Levels;
@@ -197,7 +193,7 @@ impl Extractor for AdmPass {
         add(cast_slice_mut(upper), cast_slice(&lower));
     }
 
-    fn score(&self, frame: u32, sums: Self::Sums, _: &mut (), sink: &mut Sink) -> Result<()> {
+    fn score(&self, frame: u32, sums: Self::Sums, _: &mut (), sink: &mut dyn Sink) -> Result<()> {
         for (index, request) in self.requests.iter().enumerate() {
             let noise_weight = request.options.adm_noise_weight;
             let norms = from_fn(|scale| match request.variants[scale] {

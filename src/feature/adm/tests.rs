@@ -1,7 +1,7 @@
 use super::*;
-use crate::feature::testing::Check;
+use crate::extractor::testing::Check;
 #[cfg(feature = "cuda")]
-use crate::feature::testing::support;
+use crate::extractor::testing::support;
 use crate::{Isa, Layout, Picture, Scorer, ScorerBuilder};
 
 /// Weights just below those that are refused.
@@ -15,7 +15,7 @@ fn heaviest() -> Adm {
     }
 }
 
-fn check() -> Check<AdmPass> {
+fn check() -> Check<AdmExtractor> {
     let limit = |adm_enhn_gain_limit| Adm { adm_enhn_gain_limit, ..Adm::default() };
     let v1 = Adm { adm_csf_mode: 2, ..limit(1.0) };
     Check::new(17, 17)
@@ -119,7 +119,10 @@ fn the_heaviest_weights_serve_the_worst_pictures() {
 fn what_cannot_be_scored_is_refused() {
     let refusal = |options: Adm, side| {
         let format = Format::new(side, 64, 8, Layout::Yuv420).unwrap();
-        AdmPass::new(vec![options], format).err().map(|error| error.to_string()).unwrap_or_default()
+        AdmExtractor::new(vec![options], format)
+            .err()
+            .map(|error| error.to_string())
+            .unwrap_or_default()
     };
     let mode = |adm_csf_mode| Adm { adm_csf_mode, ..Adm::default() };
     assert!(refusal(mode(0), 16).contains("17x17"));

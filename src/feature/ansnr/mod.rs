@@ -4,15 +4,11 @@
 mod scalar;
 mod simd;
 
-use super::Metric;
-use super::border::Border;
-use super::extractor::Extractor;
-use super::frame::{Band, Frame, Needs};
-use super::image::{Filter, Levels};
-use super::math::Real;
-use super::options::options;
 use super::psnr::Psnr;
-use super::sink::Sink;
+use crate::extractor::border::Border;
+use crate::extractor::image::{Filter, Levels};
+use crate::extractor::math::Real;
+use crate::extractor::{Band, Extractor, Frame, Metric, Needs, Sink, options};
 use crate::picture::Channels;
 use crate::simd::Vector;
 use crate::{Format, PictureRef, Result, Sample};
@@ -75,15 +71,15 @@ fn powers<R: Real>(reference: R, distorted: R) -> [R; 2] {
     [reference * reference, (reference - distorted) * (reference - distorted)]
 }
 
-pub(super) struct AnsnrPass(Format);
+pub(super) struct AnsnrExtractor(Format);
 
-impl AnsnrPass {
+impl AnsnrExtractor {
     fn levels(&self) -> Levels {
         Levels::centred(self.0.depth())
     }
 }
 
-impl Extractor for AnsnrPass {
+impl Extractor for AnsnrExtractor {
     type Options = FloatAnsnr;
     /// The signal of each row, and its noise.
     type Sums = [Vec<f32>; 2];
@@ -129,7 +125,7 @@ impl Extractor for AnsnrPass {
         upper.iter_mut().zip(lower).for_each(|(rows, more)| rows.extend(more));
     }
 
-    fn score(&self, frame: u32, rows: Self::Sums, (): &mut (), sink: &mut Sink) -> Result<()> {
+    fn score(&self, frame: u32, rows: Self::Sums, (): &mut (), sink: &mut dyn Sink) -> Result<()> {
         let [signal, noise] = rows.map(|rows| rows.iter().sum::<f32>());
         let samples = (self.0.width() * self.0.height()) as f64;
         let mse = f64::from(noise / self.levels().step.powi(2)) / samples;
@@ -146,6 +142,6 @@ impl Extractor for AnsnrPass {
 mod tests {
     #[test]
     fn vector_matches_scalar() {
-        crate::feature::testing::Check::<super::AnsnrPass>::new(3, 3).vector();
+        crate::extractor::testing::Check::<super::AnsnrExtractor>::new(3, 3).vector();
     }
 }

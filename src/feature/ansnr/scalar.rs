@@ -2,7 +2,7 @@
 
 use super::{Blur, DISTORTED_BLUR, REFERENCE_BLUR, powers};
 use crate::Result;
-use crate::feature::image::Image;
+use crate::extractor::image::Image;
 
 fn blurred<const N: usize>(blur: &Blur<N>, image: &Image) -> Result<Image> {
     let (width, height, filter) = (image.width(), image.height(), blur.0[0]);

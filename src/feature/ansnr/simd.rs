@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use super::{Blur, DISTORTED_BLUR, REFERENCE_BLUR, powers};
-use crate::feature::image::{Levels, Ring, RowSums, padded};
-use crate::feature::math::Floats;
+use crate::extractor::image::{Levels, Ring, RowSums, padded};
+use crate::extractor::math::Floats;
 use crate::simd::*;
 use crate::{Plane, Result, Sample};
 

@@ -15,11 +15,8 @@ mod simd;
 mod tests;
 mod visibility;
 
-use super::Metric;
-use super::extractor::Extractor;
-use super::frame::{Band, Frame, Needs};
-use super::options::Options;
-use super::sink::Sink;
+use crate::extractor::Options;
+use crate::extractor::{Band, Extractor, Frame, Metric, Needs, Sink};
 use crate::picture::Channels;
 use crate::simd::Vector;
 use crate::{Error, Format, PictureRef, Plane, Result, Sample};
@@ -55,7 +52,7 @@ pub(super) struct Sums {
     heat_maps: Option<HeatMaps>,
 }
 
-pub(super) struct CambiPass {
+pub(super) struct CambiExtractor {
     requests: Vec<Cambi>,
     distorted: Pyramid,
     reference: Option<Pyramid>,
@@ -70,7 +67,7 @@ fn given_size(width: u32, height: u32) -> Option<[usize; 2]> {
     (width > 0 && height > 0).then_some([width as usize, height as usize])
 }
 
-impl CambiPass {
+impl CambiExtractor {
     /// The size at which the distorted picture is scored. It is never enlarged.
     fn encode_size(options: &Cambi, format: Format) -> Result<[usize; 2]> {
         if format.width().max(format.height()) < MIN_SIDE {
@@ -129,7 +126,7 @@ fn index_of(pyramid: &Pyramid, sums: TopSums) -> f64 {
     (0..SCALES).map(weighted).sum::<f64>() / pyramid.window.pow(2) as f64
 }
 
-impl Extractor for CambiPass {
+impl Extractor for CambiExtractor {
     type Options = Cambi;
     type Sums = Sums;
     type Scratch = simd::Scratch;
@@ -189,7 +186,7 @@ impl Extractor for CambiPass {
         })
     }
 
-    fn score(&self, frame: u32, sums: Sums, begun: &mut bool, sink: &mut Sink) -> Result<()> {
+    fn score(&self, frame: u32, sums: Sums, begun: &mut bool, sink: &mut dyn Sink) -> Result<()> {
         let distorted = index_of(&self.distorted, sums.distorted);
         let source = self.reference.as_ref().zip(sums.reference).map(|(p, sums)| index_of(p, sums));
         for (request, options) in self.requests.iter().enumerate() {

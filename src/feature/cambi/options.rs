@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use crate::feature::options::{choice, options};
+use crate::extractor::{choice, options};
 
 const DEFAULT_TOP: f64 = 0.6;
 

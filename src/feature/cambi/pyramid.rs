@@ -1,7 +1,7 @@
 //! The sizes at which one picture is scored.
 
-use super::{Cambi, CambiPass, SCALES};
-use crate::feature::extractor::Extractor;
+use super::{Cambi, CambiExtractor, SCALES};
+use crate::extractor::Extractor;
 use crate::{Format, Plane, Result, Sample};
 
 /// The side of the square in which the mask counts flat pixels.
@@ -41,7 +41,7 @@ impl Pyramid {
         let window = options.window_size as usize * (width + height) / (3840 + 2160);
         let window = window.div_ceil(1 << u32::from(halved)) | 1;
         if window > MAX_WINDOW {
-            return Err(CambiPass::unsupported(format!(
+            return Err(CambiExtractor::unsupported(format!(
                 "at {width}x{height} the window is {window} pixels wide, and the most is \
                  {MAX_WINDOW}; lower window_size"
             )));

@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::heat_map::HeatMaps;
 use super::pyramid::{MASK_SIDE, Pyramid};
 use super::visibility::Step;
-use super::{CambiPass, TopSums, units};
+use super::{CambiExtractor, TopSums, units};
 use crate::memory::Buffer;
 use crate::{Plane, Result, Sample};
 
@@ -81,7 +81,7 @@ fn mode_filtered(image: &Grid) -> Result<Grid> {
 }
 
 /// The banding of a pixel, from the number of masked pixels of each level in its window.
-fn banding(pass: &CambiPass, level: u16, counts: &[usize; LEVELS]) -> f32 {
+fn banding(pass: &CambiExtractor, level: u16, counts: &[usize; LEVELS]) -> f32 {
     let steps = (1..).zip(&pass.visibility.steps).filter(|(_, s)| s.levels().contains(&level));
     let level = usize::from(level);
     let values = steps.map(|(size, step)| {
@@ -92,7 +92,12 @@ fn banding(pass: &CambiPass, level: u16, counts: &[usize; LEVELS]) -> f32 {
     values.fold(0.0, f32::max)
 }
 
-fn banding_map(pass: &CambiPass, image: &Grid, mask: &Grid, radius: usize) -> Result<Buffer<f32>> {
+fn banding_map(
+    pass: &CambiExtractor,
+    image: &Grid,
+    mask: &Grid,
+    radius: usize,
+) -> Result<Buffer<f32>> {
     let mut map = Buffer::zeroed(image.values.len())?;
     for (y, row) in map.chunks_mut(image.width).enumerate() {
         let masked_levels = |x| {
@@ -118,7 +123,7 @@ fn sum_of_largest(values: &mut [f32], count: usize) -> u128 {
 }
 
 pub(super) fn top_sums<T: Sample>(
-    pass: &CambiPass,
+    pass: &CambiExtractor,
     pyramid: &Pyramid,
     luma: Plane<T>,
     mut heat_maps: Option<&mut HeatMaps>,

@@ -1,9 +1,9 @@
 use std::fs;
 
 use super::*;
-use crate::feature::testing::Check;
-use crate::feature::testing::support::clip::{Clip, Content};
-use crate::feature::testing::support::score_clip;
+use crate::extractor::testing::Check;
+use crate::extractor::testing::support::clip::{Clip, Content};
+use crate::extractor::testing::support::score_clip;
 use crate::{Layout, Scorer};
 
 /// Most other contents show no banding.
@@ -12,7 +12,7 @@ const CONTENTS: &[Content] = {
     &[Terraced, Terraced, Terraced, Terraced, Terraced, Banded, Extremes, Overrange]
 };
 
-fn check(width: usize, height: usize) -> Check<CambiPass> {
+fn check(width: usize, height: usize) -> Check<CambiExtractor> {
     let wide = || Cambi { window_size: 127, ..Cambi::default() };
     Check::new(width, height)
         .layouts(&[Layout::Yuv400])
@@ -24,13 +24,13 @@ fn check(width: usize, height: usize) -> Check<CambiPass> {
 }
 
 /// Strips that are thinner than their windows, which span 1 to 255 pixels.
-fn strips() -> Check<CambiPass> {
+fn strips() -> Check<CambiExtractor> {
     let wide = [(1530, 50), (3040, 21), (12030, 5)];
     let tall = [(1, 216), (19, 900), (12, 5990), (5, 12030)];
     check(216, 1).and_sizes(wide).and_sizes(tall)
 }
 
-fn resized() -> Check<CambiPass> {
+fn resized() -> Check<CambiExtractor> {
     let encode = Cambi { enc_width: 250, enc_height: 150, ..Cambi::default() };
     let halved = Cambi { cambi_high_res_speedup: 1080, topk: 0.1, ..Cambi::default() };
     Check::new(260, 160)
@@ -59,7 +59,7 @@ fn clip(width: usize, height: usize) -> Clip {
 }
 
 fn refusal(options: Cambi, width: usize, height: usize) -> String {
-    CambiPass::new(vec![options], clip(width, height).format).err().unwrap().to_string()
+    CambiExtractor::new(vec![options], clip(width, height).format).err().unwrap().to_string()
 }
 
 #[test]

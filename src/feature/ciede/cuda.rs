@@ -6,12 +6,12 @@ use bytemuck::{Pod, Zeroable};
 
 use super::difference::{WEIGHTS, Weights};
 use super::lab::{CONVERSION, Conversion};
-use super::{CiedePass, STEPS, Sums};
+use super::{CiedeExtractor, STEPS, Sums};
 use crate::Result;
-use crate::cuda::{Batch, Gpu, Kernel, Planes, Slots};
-use crate::feature::extractor::CudaExtractor;
-use crate::feature::image::Levels;
-use crate::feature::math::{ROOTS, Roots};
+use crate::cuda::{Gpu, Kernel, Planes, Slots};
+use crate::extractor::image::Levels;
+use crate::extractor::math::{ROOTS, Roots};
+use crate::extractor::{Batch, CudaExtractor};
 
 const PTX: &str = include_str!("../../../kernels/ciede.ptx");
 const THREADS: usize = 64;
@@ -33,10 +33,10 @@ pub(in crate::feature) struct Arguments {
     weights: Weights,
 }
 
-impl CudaExtractor for CiedePass {
-    type Lane = Kernel<Arguments>;
+impl CudaExtractor for CiedeExtractor {
+    type Workspace = Kernel<Arguments>;
 
-    fn lane(&self, gpu: &Gpu, _: usize) -> Result<Self::Lane> {
+    fn workspace(&self, gpu: &Gpu, _: usize) -> Result<Self::Workspace> {
         Kernel::load(gpu, PTX, if self.format.depth() == 8 { "ciede_u8" } else { "ciede_u16" })
     }
 
@@ -44,7 +44,7 @@ impl CudaExtractor for CiedePass {
         size_of::<Sums>()
     }
 
-    fn launch(&self, kernel: &Self::Lane, batch: &Batch) -> Result<()> {
+    fn launch(&self, kernel: &Self::Workspace, batch: &Batch) -> Result<()> {
         let levels = Levels::centred(self.format.depth());
         let arguments = Arguments {
             reference: [0, 1, 2].map(|plane| batch.reference(plane)),

@@ -6,7 +6,7 @@ use bytemuck::{Pod, Zeroable};
 
 use super::definition::{K_HUE, K_LIGHTNESS};
 use super::lab::Lab;
-use crate::feature::math::{Real, inverse_sqrt, polynomial};
+use crate::extractor::math::{Real, inverse_sqrt, polynomial};
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
@@ -124,8 +124,8 @@ impl Weights {
 #[cfg(test)]
 mod tests {
     use super::{Lab, WEIGHTS};
+    use crate::extractor::testing::support::clip::hash;
     use crate::feature::ciede::definition;
-    use crate::feature::testing::support::clip::hash;
 
     #[test]
     fn vectors_give_what_angles_give() {

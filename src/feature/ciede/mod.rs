@@ -14,13 +14,9 @@ mod simd;
 
 use bytemuck::{Pod, Zeroable};
 
-use super::Metric;
-use super::extractor::Extractor;
-use super::frame::{Band, Frame, Needs};
-use super::image::Image;
-use super::math::Real;
-use super::options::options;
-use super::sink::Sink;
+use crate::extractor::image::Image;
+use crate::extractor::math::Real;
+use crate::extractor::{Band, Extractor, Frame, Metric, Needs, Sink, options};
 use crate::picture::Channels;
 use crate::simd::Vector;
 use crate::{Format, Layout, PictureRef, Result, Sample};
@@ -73,11 +69,11 @@ impl Sums {
     }
 }
 
-pub(super) struct CiedePass {
+pub(super) struct CiedeExtractor {
     format: Format,
 }
 
-impl Extractor for CiedePass {
+impl Extractor for CiedeExtractor {
     type Options = Ciede;
     type Sums = Sums;
     type Scratch = [Image; 2];
@@ -129,7 +125,7 @@ impl Extractor for CiedePass {
         upper.steps += lower.steps;
     }
 
-    fn score(&self, frame: u32, sums: Sums, (): &mut (), sink: &mut Sink) -> Result<()> {
+    fn score(&self, frame: u32, sums: Sums, (): &mut (), sink: &mut dyn Sink) -> Result<()> {
         let mean = sums.mean((self.format.width() * self.format.height()) as u64);
         sink.put(0, frame, CIEDE2000, 45.0 - 20.0 * mean.log10());
         Ok(())
@@ -145,9 +141,9 @@ fn chroma_index(luma_index: usize, shift: u32, chroma_len: usize) -> usize {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::feature::testing::Check;
+    use crate::extractor::testing::Check;
 
-    fn check() -> Check<CiedePass> {
+    fn check() -> Check<CiedeExtractor> {
         Check::new(2, 2).layouts(&[Layout::Yuv420, Layout::Yuv422, Layout::Yuv444])
     }
 
@@ -202,7 +198,8 @@ mod tests {
     fn pictures_without_chroma_are_refused() {
         for (width, layout) in [(64, Layout::Yuv400), (1, Layout::Yuv420), (1, Layout::Yuv422)] {
             assert!(
-                CiedePass::new(vec![Ciede {}], Format::new(width, 64, 8, layout).unwrap()).is_err()
+                CiedeExtractor::new(vec![Ciede {}], Format::new(width, 64, 8, layout).unwrap())
+                    .is_err()
             );
         }
     }

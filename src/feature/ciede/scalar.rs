@@ -1,7 +1,7 @@
 //! The sum over a picture, a pixel at a time.
 
 use super::{chroma_index, steps};
-use crate::feature::image::Levels;
+use crate::extractor::image::Levels;
 use crate::{PictureRef, Sample};
 
 pub fn pixel<T: Sample>(picture: PictureRef, x: usize, y: usize) -> [f32; 3] {

@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use super::{chroma_index, steps};
-use crate::feature::image::{Image, Levels};
-use crate::feature::math::Floats;
+use crate::extractor::image::{Image, Levels};
+use crate::extractor::math::Floats;
 use crate::simd::*;
 use crate::{PictureRef, Plane, Sample};
 

@@ -11,13 +11,10 @@ use std::array::from_fn;
 use formulas::{Details, View};
 pub use options::FloatAdm;
 
-use super::Metric;
 use super::adm::border::crop;
 use super::adm::score::{Norms, Totals, norm};
-use super::extractor::Extractor;
-use super::frame::{Band, Frame, Needs};
-use super::image::Levels;
-use super::sink::Sink;
+use crate::extractor::image::Levels;
+use crate::extractor::{Band, Extractor, Frame, Metric, Needs, Sink};
 use crate::picture::Channels;
 use crate::simd::Vector;
 use crate::{Format, PictureRef, Result, Sample};
@@ -87,12 +84,12 @@ impl Request {
 }
 
 /// All requests share the wavelet.
-pub(super) struct FloatAdmPass {
+pub(super) struct FloatAdmExtractor {
     requests: Vec<Request>,
     format: Format,
 }
 
-impl Extractor for FloatAdmPass {
+impl Extractor for FloatAdmExtractor {
     type Options = FloatAdm;
     type Sums = Sums;
     type Scratch = simd::Pyramid;
@@ -146,7 +143,7 @@ impl Extractor for FloatAdmPass {
         scales.for_each(|(rows, more)| rows.extend(more));
     }
 
-    fn score(&self, frame: u32, sums: Sums, (): &mut (), sink: &mut Sink) -> Result<()> {
+    fn score(&self, frame: u32, sums: Sums, (): &mut (), sink: &mut dyn Sink) -> Result<()> {
         for (index, (request, rows)) in self.requests.iter().zip(sums).enumerate() {
             let norms = from_fn(|scale| request.norms(scale, &rows[scale], self.format));
             for (metric, score) in METRICS.into_iter().zip(request.scores(norms, self.format)) {
@@ -160,12 +157,12 @@ impl Extractor for FloatAdmPass {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::feature::testing::Check;
+    use crate::extractor::testing::Check;
 
     #[test]
     fn vector_matches_scalar() {
         let plain = FloatAdm::default;
-        Check::<FloatAdmPass>::new(17, 17)
+        Check::<FloatAdmExtractor>::new(17, 17)
             .or_options([plain(), FloatAdm { adm_enhn_gain_limit: 1.0, ..plain() }])
             .or_options([FloatAdm { adm_p_norm: 2.5, adm_csf_mode: 2, ..plain() }])
             .or_options([FloatAdm { adm_bypass_cm: 1, adm_skip_scale0: true, ..plain() }, plain()])

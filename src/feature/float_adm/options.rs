@@ -1,8 +1,8 @@
 //! The options, and what they mean for each scale.
 
 use super::formulas::View;
+use crate::extractor::options;
 use crate::feature::adm::csf::Viewing;
-use crate::feature::options::options;
 
 options! {
     /// The visible detail that is kept (adm2) and added (aim) at four scales, in floating point.

@@ -6,8 +6,8 @@ use super::formulas::{Details, Parts, View, across, split, strength};
 use super::sum::drifting;
 use super::{Powers, Request, Sums};
 use crate::Result;
+use crate::extractor::image::Image;
 use crate::feature::adm::border::{crop, reflect};
-use crate::feature::image::Image;
 
 pub fn sums(requests: &[Request], mut pictures: [Image; 2]) -> Result<Sums> {
     let mut sums = vec![<[Vec<Powers>; 4]>::default(); requests.len()];

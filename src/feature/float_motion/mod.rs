@@ -7,11 +7,7 @@ mod simd;
 mod term;
 mod timeline;
 
-use super::Metric;
-use super::extractor::Extractor;
-use super::frame::{Band, Frame, Needs};
-use super::options::options;
-use super::sink::Sink;
+use crate::extractor::{Band, Extractor, Frame, Metric, Needs, Sink, options};
 use crate::picture::Channels;
 use crate::simd::Vector;
 use crate::{Format, PictureRef, Result, Sample};
@@ -46,13 +42,13 @@ const MOTION: Metric = Metric::new("VMAF_feature_motion_score").labelled("motion
 const MOTION2: Metric = Metric::new("VMAF_feature_motion2_score").labelled("motion2");
 const MOTION3: Metric = Metric::new("VMAF_feature_motion3_score").labelled("motion3");
 
-pub(super) struct FloatMotionPass {
+pub(super) struct FloatMotionExtractor {
     requests: Vec<FloatMotion>,
     format: Format,
     terms: Vec<Term>,
 }
 
-impl FloatMotionPass {
+impl FloatMotionExtractor {
     /// The frame's difference. libvmaf adds a plane's scales in `f32`, and the planes in `f64`.
     fn difference(&self, row_sums: &[Vec<f32>]) -> f64 {
         let mut planes = [0f32; 3];
@@ -64,7 +60,7 @@ impl FloatMotionPass {
     }
 }
 
-impl Extractor for FloatMotionPass {
+impl Extractor for FloatMotionExtractor {
     type Options = FloatMotion;
     /// The sum of each row of each term. The first frame has none.
     type Sums = Vec<Vec<f32>>;
@@ -131,13 +127,13 @@ impl Extractor for FloatMotionPass {
         frame: u32,
         sums: Self::Sums,
         timeline: &mut Timeline,
-        sink: &mut Sink,
+        sink: &mut dyn Sink,
     ) -> Result<()> {
         timeline.push(&self.requests, frame, self.difference(&sums), sink);
         Ok(())
     }
 
-    fn finish(&self, timeline: &mut Timeline, sink: &mut Sink) -> Result<()> {
+    fn finish(&self, timeline: &mut Timeline, sink: &mut dyn Sink) -> Result<()> {
         timeline.finish(&self.requests, sink);
         Ok(())
     }
@@ -147,7 +143,7 @@ impl Extractor for FloatMotionPass {
 mod tests {
     use super::*;
     use crate::Layout;
-    use crate::feature::testing::Check;
+    use crate::extractor::testing::Check;
 
     #[test]
     fn vector_matches_scalar() {
@@ -159,7 +155,7 @@ mod tests {
                 ..Default::default()
             }]
         };
-        Check::<FloatMotionPass>::new(3, 3)
+        Check::<FloatMotionExtractor>::new(3, 3)
             .or_options(options(1, true, false))
             .or_options(options(3, false, true))
             .or_options(options(5, true, true))
@@ -171,7 +167,7 @@ mod tests {
     fn chroma_terms_need_chroma() {
         let options = FloatMotion { motion_add_uv: true, ..FloatMotion::default() };
         let format = Format::new(16, 16, 8, Layout::Yuv400).unwrap();
-        let error = FloatMotionPass::new(vec![options], format).err().unwrap();
+        let error = FloatMotionExtractor::new(vec![options], format).err().unwrap();
         assert!(error.to_string().contains("motion_add_uv"), "{error}");
     }
 }

@@ -3,9 +3,9 @@
 use std::ops::Range;
 
 use super::term::Term;
-use crate::feature::frame::Band;
-use crate::feature::image::{Filter, Line, Ring, RowSums, padded};
-use crate::feature::math::Floats;
+use crate::extractor::Band;
+use crate::extractor::image::{Filter, Line, Ring, RowSums, padded};
+use crate::extractor::math::Floats;
 use crate::memory::Buffer;
 use crate::simd::*;
 use crate::{Format, PictureRef, Plane, Result, Sample};

@@ -1,8 +1,8 @@
 //! The definition of one plane's difference at one scale.
 
 use super::FloatMotion;
-use crate::feature::border::Border;
-use crate::feature::image::{Filter, Image, Levels, Resampler, Resampling};
+use crate::extractor::border::Border;
+use crate::extractor::image::{Filter, Image, Levels, Resampler, Resampling};
 use crate::{Format, PictureRef, Result, Sample};
 
 pub(super) struct Term {

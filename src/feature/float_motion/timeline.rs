@@ -3,8 +3,8 @@
 //! Unlike the integer form, this one blends a difference before it limits it.
 
 use super::{FloatMotion, MOTION, MOTION2, MOTION3};
+use crate::extractor::Sink;
 use crate::feature::motion::blend;
-use crate::feature::sink::Sink;
 
 impl FloatMotion {
     fn motion(&self, difference: f64) -> f64 {
@@ -29,7 +29,13 @@ struct Latest {
 }
 
 impl Timeline {
-    pub fn push(&mut self, requests: &[FloatMotion], frame: u32, difference: f64, sink: &mut Sink) {
+    pub fn push(
+        &mut self,
+        requests: &[FloatMotion],
+        frame: u32,
+        difference: f64,
+        sink: &mut dyn Sink,
+    ) {
         self.settle(requests, Some(difference), sink);
         for (request, options) in requests.iter().enumerate() {
             if self.0.is_none() || options.motion_force_zero {
@@ -47,12 +53,12 @@ impl Timeline {
         self.0 = Some(Latest { frame, difference: self.0.map(|_| difference) });
     }
 
-    pub fn finish(&self, requests: &[FloatMotion], sink: &mut Sink) {
+    pub fn finish(&self, requests: &[FloatMotion], sink: &mut dyn Sink) {
         self.settle(requests, None, sink);
     }
 
     /// Writes the latest frame's scores, given the difference that follows it.
-    fn settle(&self, requests: &[FloatMotion], next: Option<f64>, sink: &mut Sink) {
+    fn settle(&self, requests: &[FloatMotion], next: Option<f64>, sink: &mut dyn Sink) {
         let Some(Latest { frame, difference }) = self.0 else { return };
         let least = difference.into_iter().chain(next).reduce(f64::min).unwrap_or(0.0);
         for (request, options) in requests.iter().enumerate().filter(|(_, o)| !o.motion_force_zero)

@@ -11,12 +11,8 @@ mod simd;
 
 use std::array;
 
-use super::Metric;
-use super::extractor::Extractor;
-use super::frame::{Band, Frame, Needs};
-use super::image::{Filter, KernelScale, Levels, Prescale, Resampler, Resampling};
-use super::options::options;
-use super::sink::Sink;
+use crate::extractor::image::{Filter, KernelScale, Levels, Prescale, Resampler, Resampling};
+use crate::extractor::{Band, Extractor, Frame, Metric, Needs, Sink, options};
 use crate::picture::Channels;
 use crate::simd::Vector;
 use crate::{Format, PictureRef, Result, Sample};
@@ -79,7 +75,7 @@ struct Scale {
     is_scored: bool,
 }
 
-pub(super) struct FloatVifPass {
+pub(super) struct FloatVifExtractor {
     requests: Vec<FloatVif>,
     /// One for each request.
     channels: Vec<Channel>,
@@ -110,7 +106,7 @@ impl FloatVif {
     }
 }
 
-impl Extractor for FloatVifPass {
+impl Extractor for FloatVifExtractor {
     type Options = FloatVif;
     type Sums = [ScaleSums; SCALES];
     type Scratch = simd::Pyramid;
@@ -182,7 +178,7 @@ impl Extractor for FloatVifPass {
         upper.iter_mut().flatten().flatten().zip(lower).for_each(|(rows, more)| rows.extend(more));
     }
 
-    fn score(&self, frame: u32, sums: Self::Sums, (): &mut (), sink: &mut Sink) -> Result<()> {
+    fn score(&self, frame: u32, sums: Self::Sums, (): &mut (), sink: &mut dyn Sink) -> Result<()> {
         let total = |rows: &Vec<f32>| f64::from(rows.iter().sum::<f32>());
         for (request, options) in self.requests.iter().enumerate() {
             let fractions = sums.each_ref().map(|scale| scale[request].each_ref().map(total));
@@ -197,7 +193,7 @@ impl Extractor for FloatVifPass {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::feature::testing::Check;
+    use crate::extractor::testing::Check;
 
     #[test]
     fn vector_matches_scalar() {
@@ -209,7 +205,7 @@ mod tests {
             vif_kernelscale,
             ..default()
         };
-        Check::<FloatVifPass>::new(8, 8)
+        Check::<FloatVifExtractor>::new(8, 8)
             .or_options([default(), strict])
             .or_options([FloatVif { vif_skip_scale0: true, ..default() }])
             .or_options([scaled(1.5, Resampling::Bicubic, 0.5)])

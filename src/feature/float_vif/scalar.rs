@@ -3,12 +3,12 @@
 use std::array;
 
 use super::information::{Channel, products};
-use super::{FloatVifPass, SCALES, Scale, ScaleSums};
-use crate::feature::image::Image;
+use super::{FloatVifExtractor, SCALES, Scale, ScaleSums};
+use crate::extractor::image::Image;
 use crate::{Plane, Result, Sample};
 
 pub(super) fn sums<T: Sample>(
-    pass: &FloatVifPass,
+    pass: &FloatVifExtractor,
     planes: [Plane<T>; 2],
 ) -> Result<[ScaleSums; SCALES]> {
     let scaled = |side: usize| pass.resampler.image(pass.levels.image(planes[side])?);

@@ -4,11 +4,11 @@ use std::array;
 use std::ops::Range;
 
 use super::information::{Channel, products};
-use super::{FloatVifPass, SCALES, Scale, ScaleSums};
+use super::{FloatVifExtractor, SCALES, Scale, ScaleSums};
 use crate::Result;
-use crate::feature::frame::Band;
-use crate::feature::image::{Filter, Image, Line, Ring, RowSums, padded};
-use crate::feature::math::Floats;
+use crate::extractor::Band;
+use crate::extractor::image::{Filter, Image, Line, Ring, RowSums, padded};
+use crate::extractor::math::Floats;
 use crate::simd::*;
 
 pub(in crate::feature) struct Pyramid {
@@ -48,7 +48,7 @@ impl Level {
 }
 
 impl Pyramid {
-    pub(super) fn new(pass: &FloatVifPass) -> Result<Self> {
+    pub(super) fn new(pass: &FloatVifExtractor) -> Result<Self> {
         let level = |scale| Level::new(scale, pass.channels.len());
         let line = || Line::new(pass.scales[0].size.0, 2);
         Ok(Self {
@@ -63,7 +63,7 @@ impl Pyramid {
     pub(super) fn sums<S: Vector>(
         &mut self,
         simd: S,
-        pass: &FloatVifPass,
+        pass: &FloatVifExtractor,
         band: Band,
         source: &dyn Fn(usize, usize, &mut [f32]),
     ) -> [ScaleSums; SCALES] {
@@ -82,7 +82,7 @@ impl Pyramid {
     }
 
     /// Works out which rows each scale needs, from the coarsest up.
-    fn start(&mut self, pass: &FloatVifPass, band: Band) {
+    fn start(&mut self, pass: &FloatVifExtractor, band: Band) {
         self.unscaled.iter_mut().for_each(Ring::restart);
         let mut feeding = None;
         for (level, scale) in self.levels.iter_mut().zip(&pass.scales).rev() {
@@ -102,7 +102,7 @@ impl Pyramid {
     }
 
     /// Does all that the newest row of scale `index` allows.
-    fn catch_up<S: Vector>(&mut self, simd: S, pass: &FloatVifPass, index: usize) {
+    fn catch_up<S: Vector>(&mut self, simd: S, pass: &FloatVifExtractor, index: usize) {
         let (scale, level) = (&pass.scales[index], &mut self.levels[index]);
         let (width, height) = scale.size;
         while !level.unscored.is_empty()

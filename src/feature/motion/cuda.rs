@@ -4,10 +4,10 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use super::{MotionPass, TAPS};
+use super::{MotionExtractor, TAPS};
 use crate::Result;
-use crate::cuda::{Batch, Gpu, Kernel, Planes, Slots};
-use crate::feature::extractor::CudaExtractor;
+use crate::cuda::{Gpu, Kernel, Planes, Slots};
+use crate::extractor::{Batch, CudaExtractor};
 
 const PTX: &str = include_str!("../../../kernels/motion.ptx");
 const WARPS: usize = 4;
@@ -27,10 +27,10 @@ pub(in crate::feature) struct Arguments {
     strip_height: u32,
 }
 
-impl CudaExtractor for MotionPass {
-    type Lane = Kernel<Arguments>;
+impl CudaExtractor for MotionExtractor {
+    type Workspace = Kernel<Arguments>;
 
-    fn lane(&self, gpu: &Gpu, _: usize) -> Result<Self::Lane> {
+    fn workspace(&self, gpu: &Gpu, _: usize) -> Result<Self::Workspace> {
         Kernel::load(gpu, PTX, if self.format.depth() == 8 { "motion_u8" } else { "motion_u16" })
     }
 
@@ -38,7 +38,7 @@ impl CudaExtractor for MotionPass {
         size_of::<u64>()
     }
 
-    fn launch(&self, kernel: &Self::Lane, batch: &Batch) -> Result<()> {
+    fn launch(&self, kernel: &Self::Workspace, batch: &Batch) -> Result<()> {
         let arguments = Arguments {
             earlier: batch.earlier_reference(self.distance, 0),
             current: batch.reference(0),

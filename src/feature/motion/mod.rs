@@ -6,11 +6,7 @@ mod scalar;
 mod simd;
 mod timeline;
 
-use super::Metric;
-use super::extractor::Extractor;
-use super::frame::{Band, Frame, Needs};
-use super::options::options;
-use super::sink::Sink;
+use crate::extractor::{Band, Extractor, Frame, Metric, Needs, Sink, options};
 use crate::picture::Channels;
 use crate::simd::Vector;
 use crate::{Format, PictureRef, Plane, Result, Sample};
@@ -61,13 +57,13 @@ pub(super) fn blend(motion: f64, factor: f64, offset: f64) -> f64 {
     motion * factor + (1.0 - factor) * offset.min(motion)
 }
 
-pub(super) struct MotionPass {
+pub(super) struct MotionExtractor {
     requests: Vec<Motion>,
     format: Format,
     distance: usize,
 }
 
-impl MotionPass {
+impl MotionExtractor {
     /// The earlier and the current luma, once there is an earlier one.
     fn planes<'a, T: Sample>(&self, frame: &Frame<PictureRef<'a>>) -> Option<[Plane<'a, T>; 2]> {
         let earlier = frame.earlier_reference[self.distance - 1]?;
@@ -75,7 +71,7 @@ impl MotionPass {
     }
 }
 
-impl Extractor for MotionPass {
+impl Extractor for MotionExtractor {
     type Options = Motion;
     /// The sum of absolute differences, in 256ths of an 8-bit step.
     type Sums = u64;
@@ -131,7 +127,13 @@ impl Extractor for MotionPass {
         *upper += lower;
     }
 
-    fn score(&self, frame: u32, sad: u64, tally: &mut Self::Tally, sink: &mut Sink) -> Result<()> {
+    fn score(
+        &self,
+        frame: u32,
+        sad: u64,
+        tally: &mut Self::Tally,
+        sink: &mut dyn Sink,
+    ) -> Result<()> {
         let mean = sad as f64 / 256.0 / (self.format.width() * self.format.height()) as f64;
         tally.resize_with(self.requests.len(), Timeline::default);
         for (request, (options, timeline)) in self.requests.iter().zip(tally).enumerate() {
@@ -140,7 +142,7 @@ impl Extractor for MotionPass {
         Ok(())
     }
 
-    fn finish(&self, tally: &mut Self::Tally, sink: &mut Sink) -> Result<()> {
+    fn finish(&self, tally: &mut Self::Tally, sink: &mut dyn Sink) -> Result<()> {
         for (request, (options, timeline)) in self.requests.iter().zip(tally).enumerate() {
             timeline.finish(options, &mut |f, m, value| sink.put(request, f, m, value));
         }
@@ -151,9 +153,9 @@ impl Extractor for MotionPass {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::feature::testing::Check;
+    use crate::extractor::testing::Check;
 
-    fn check() -> Check<MotionPass> {
+    fn check() -> Check<MotionExtractor> {
         let five_frames = Motion { motion_five_frame_window: true, ..Motion::default() };
         Check::new(3, 3).or_options([five_frames])
     }

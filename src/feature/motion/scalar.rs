@@ -1,7 +1,7 @@
 //! The definition of the blurred difference.
 
 use super::{RADIUS, TAPS};
-use crate::feature::border::mirror;
+use crate::extractor::border::mirror;
 use crate::{Plane, Sample};
 
 /// Blurs the `len` values about `centre`, and rounds away `shift` bits.

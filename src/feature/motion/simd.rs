@@ -6,7 +6,7 @@
 use std::ops::Range;
 
 use super::{RADIUS, TAPS};
-use crate::feature::border::{Border, mirror};
+use crate::extractor::border::{Border, mirror};
 use crate::memory::Buffer;
 use crate::simd::*;
 use crate::{Plane, Result, Sample};

@@ -4,10 +4,10 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use super::PsnrPass;
+use super::PsnrExtractor;
 use crate::Result;
-use crate::cuda::{Batch, Gpu, Kernel, Planes, Slots};
-use crate::feature::extractor::CudaExtractor;
+use crate::cuda::{Gpu, Kernel, Planes, Slots};
+use crate::extractor::{Batch, CudaExtractor};
 
 const PTX: &str = include_str!("../../../kernels/psnr.ptx");
 const THREADS: usize = 128;
@@ -21,10 +21,10 @@ pub(in crate::feature) struct Arguments {
     sum: Slots,
 }
 
-impl CudaExtractor for PsnrPass {
-    type Lane = Kernel<Arguments>;
+impl CudaExtractor for PsnrExtractor {
+    type Workspace = Kernel<Arguments>;
 
-    fn lane(&self, gpu: &Gpu, _: usize) -> Result<Self::Lane> {
+    fn workspace(&self, gpu: &Gpu, _: usize) -> Result<Self::Workspace> {
         Kernel::load(gpu, PTX, if self.format.depth() == 8 { "psnr_u8" } else { "psnr_u16" })
     }
 
@@ -32,7 +32,7 @@ impl CudaExtractor for PsnrPass {
         size_of::<[u64; 3]>()
     }
 
-    fn launch(&self, kernel: &Self::Lane, batch: &Batch) -> Result<()> {
+    fn launch(&self, kernel: &Self::Workspace, batch: &Batch) -> Result<()> {
         (0..self.planes).try_for_each(|plane| {
             let arguments = Arguments {
                 reference: batch.reference(plane),

@@ -5,13 +5,8 @@ mod cuda;
 pub(super) mod scalar;
 pub(super) mod simd;
 
-use super::Metric;
-use super::extractor::Extractor;
-use super::frame::{Band, Frame, Needs};
-use super::options::options;
-use super::sink::Sink;
+use crate::extractor::{Aggregate, Band, Extractor, Frame, Metric, Needs, Sink, options};
 use crate::picture::Channels;
-use crate::score::Aggregate;
 use crate::simd::Vector;
 use crate::{Format, PictureRef, Result, Sample};
 
@@ -35,7 +30,7 @@ const PSNR: [Metric; 3] = [Metric::new("psnr_y"), Metric::new("psnr_cb"), Metric
 const MSE: [Metric; 3] = [Metric::new("mse_y"), Metric::new("mse_cb"), Metric::new("mse_cr")];
 const APSNR: [&str; 3] = ["apsnr_y", "apsnr_cb", "apsnr_cr"];
 
-pub(super) struct PsnrPass {
+pub(super) struct PsnrExtractor {
     requests: Vec<Psnr>,
     format: Format,
     /// How many planes any request scores.
@@ -69,7 +64,7 @@ impl Psnr {
     }
 }
 
-impl PsnrPass {
+impl PsnrExtractor {
     fn samples(&self, plane: usize) -> u64 {
         let (width, height) = self.format.plane_size(plane);
         (width * height) as u64
@@ -80,7 +75,7 @@ impl PsnrPass {
     }
 }
 
-impl Extractor for PsnrPass {
+impl Extractor for PsnrExtractor {
     type Options = Psnr;
     /// The summed squared error of each plane.
     type Sums = [u64; 3];
@@ -141,7 +136,7 @@ impl Extractor for PsnrPass {
         frame: u32,
         sums: [u64; 3],
         totals: &mut Totals,
-        sink: &mut Sink,
+        sink: &mut dyn Sink,
     ) -> Result<()> {
         totals.frames += 1;
         totals.squared_errors.iter_mut().zip(sums).for_each(|(sum, more)| *sum += u128::from(more));
@@ -158,7 +153,7 @@ impl Extractor for PsnrPass {
         Ok(())
     }
 
-    fn finish(&self, totals: &mut Totals, sink: &mut Sink) -> Result<()> {
+    fn finish(&self, totals: &mut Totals, sink: &mut dyn Sink) -> Result<()> {
         for (request, options) in self.requests.iter().enumerate() {
             let wanted = options.enable_apsnr && totals.frames > 0;
             for plane in (0..options.planes(self.format)).filter(|_| wanted) {
@@ -178,16 +173,16 @@ impl Extractor for PsnrPass {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::feature::testing::Check;
+    use crate::extractor::testing::Check;
 
     #[test]
     fn vector_matches_scalar() {
-        Check::<PsnrPass>::new(1, 1).vector();
+        Check::<PsnrExtractor>::new(1, 1).vector();
     }
 
     #[test]
     #[cfg(feature = "cuda")]
     fn cuda_matches_scalar() {
-        Check::<PsnrPass>::new(1, 1).cuda();
+        Check::<PsnrExtractor>::new(1, 1).cuda();
     }
 }

@@ -69,7 +69,7 @@ mod tests {
     use std::f64::consts::PI;
 
     use super::transform;
-    use crate::feature::testing::support::clip::hash;
+    use crate::extractor::testing::support::clip::hash;
 
     fn basis(frequency: usize, at: usize) -> f64 {
         let norm = if frequency == 0 { 0.125f64.sqrt() } else { 0.5 };

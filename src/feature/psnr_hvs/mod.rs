@@ -1,7 +1,7 @@
 //! PSNR-HVS-M, in the form that Xiph gave it.
 //!
 //! libvmaf adds all of a plane's errors to one `float`, which loses the small ones as it grows.
-//! The sums here lose the same (see [`floor_power`](super::math::floor_power)), so they depend on
+//! The sums here lose the same (see [`floor_power`](crate::extractor::math::floor_power)), so they depend on
 //! the order of the blocks, and threads cannot share a frame.
 
 mod block;
@@ -12,11 +12,7 @@ mod simd;
 
 use sensitivity::SENSITIVITY;
 
-use super::Metric;
-use super::extractor::Extractor;
-use super::frame::{Band, Frame, Needs};
-use super::options::options;
-use super::sink::Sink;
+use crate::extractor::{Band, Extractor, Frame, Metric, Needs, Sink, options};
 use crate::picture::Channels;
 use crate::simd::Vector;
 use crate::{Format, Layout, PictureRef, Plane, Result, Sample};
@@ -45,11 +41,11 @@ fn planes<'a, T: Sample>(frame: &Frame<PictureRef<'a>>, index: usize) -> [Plane<
     [frame.reference.plane(index), frame.distorted.plane(index)]
 }
 
-pub(super) struct PsnrHvsPass {
+pub(super) struct PsnrHvsExtractor {
     format: Format,
 }
 
-impl Extractor for PsnrHvsPass {
+impl Extractor for PsnrHvsExtractor {
     type Options = PsnrHvs;
     /// The visible, squared error of each plane.
     type Sums = [f32; 3];
@@ -94,7 +90,7 @@ impl Extractor for PsnrHvsPass {
         Ok([0, 1, 2].map(|i| simd::plane_error::<S, T>(simd, planes(frame, i), &SENSITIVITY[i])))
     }
 
-    fn score(&self, frame: u32, sums: [f32; 3], (): &mut (), sink: &mut Sink) -> Result<()> {
+    fn score(&self, frame: u32, sums: [f32; 3], (): &mut (), sink: &mut dyn Sink) -> Result<()> {
         let [y, cb, cr] = [0, 1, 2].map(|plane| {
             let (width, height) = self.format.plane_size(plane);
             let mean = sums[plane] / (64 * blocks(width) * blocks(height)) as f32;
@@ -110,13 +106,14 @@ impl Extractor for PsnrHvsPass {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::feature::testing::Check;
+    use crate::extractor::testing::Check;
 
     #[test]
     fn vector_matches_scalar() {
         let layouts = &[Layout::Yuv420, Layout::Yuv422, Layout::Yuv444];
         let about_a_vector = (222..240).map(|width| (width, 16));
-        let check = Check::<PsnrHvsPass>::new(16, 16).layouts(layouts).depths(&[8, 8, 9, 10, 12]);
+        let check =
+            Check::<PsnrHvsExtractor>::new(16, 16).layouts(layouts).depths(&[8, 8, 9, 10, 12]);
         check.and_sizes(about_a_vector).vector();
     }
 
@@ -124,7 +121,7 @@ mod tests {
     fn what_has_no_blocks_or_too_many_bits_is_refused() {
         let accepts = |width, height, depth, layout| {
             let format = Format::new(width, height, depth, layout).unwrap();
-            PsnrHvsPass::new(vec![PsnrHvs {}], format).is_ok()
+            PsnrHvsExtractor::new(vec![PsnrHvs {}], format).is_ok()
         };
         assert!(accepts(8, 8, 12, Layout::Yuv444) && accepts(16, 8, 8, Layout::Yuv422));
         assert!(!accepts(15, 16, 8, Layout::Yuv420) && !accepts(16, 15, 8, Layout::Yuv420));

@@ -4,9 +4,8 @@ use std::ops::Range;
 
 use super::settings::{Settings, speed_options};
 use super::{Distance, Signal, Variant};
-use crate::feature::Metric;
-use crate::feature::frame::{Frame, Needs};
-use crate::feature::image::Resampling;
+use crate::extractor::image::Resampling;
+use crate::extractor::{Frame, Metric, Needs};
 use crate::picture::Channels;
 
 speed_options! {

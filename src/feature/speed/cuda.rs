@@ -7,11 +7,11 @@ use bytemuck::{Pod, Zeroable};
 use super::eigen::MAX_SWEEPS;
 use super::entropy::{LOG2_SERIES, UNIT_ENTROPY};
 use super::matrix::NEGLIGIBLE;
-use super::{DECIMATION, Distance, ORDER, Observer, SIDE, SpeedPass, Variant};
+use super::{DECIMATION, Distance, ORDER, Observer, SIDE, SpeedExtractor, Variant};
 use crate::Result;
-use crate::cuda::{Batch, DeviceBuffer, Gpu, Kernel, Planes, Slots};
-use crate::feature::extractor::CudaExtractor;
-use crate::feature::image::{Filter, Resampler, Resampling};
+use crate::cuda::{DeviceBuffer, Gpu, Kernel, Planes, Slots};
+use crate::extractor::image::{Filter, Resampler, Resampling};
+use crate::extractor::{Batch, CudaExtractor};
 
 const PTX: &str = include_str!("../../../kernels/speed.ptx");
 const THREADS: usize = 256;
@@ -138,7 +138,7 @@ impl Memory<'_> {
     }
 }
 
-pub(in crate::feature) struct Lane {
+pub(in crate::feature) struct Workspace {
     shrink: Kernel<Shrinking>,
     remove_mean: Kernel<Analysis>,
     centre: Kernel<Analysis>,
@@ -151,7 +151,7 @@ pub(in crate::feature) struct Lane {
     _buffers: Vec<DeviceBuffer>,
 }
 
-impl<V: Variant> SpeedPass<V> {
+impl<V: Variant> SpeedExtractor<V> {
     fn shrink_kernel(&self) -> &'static str {
         let resampler = &self.reduction.resampler;
         let by_depth = match resampler.axes.as_ref().map(|_| resampler.method) {
@@ -206,13 +206,13 @@ impl<V: Variant> SpeedPass<V> {
     }
 }
 
-impl<V: Variant> CudaExtractor for SpeedPass<V> {
-    type Lane = Lane;
+impl<V: Variant> CudaExtractor for SpeedExtractor<V> {
+    type Workspace = Workspace;
 
-    fn lane(&self, gpu: &Gpu, capacity: usize) -> Result<Lane> {
+    fn workspace(&self, gpu: &Gpu, capacity: usize) -> Result<Workspace> {
         let mut memory = Memory { gpu, capacity, signals: 2 * V::PLANES.len(), buffers: vec![] };
         let (shrinking, analysis) = self.arguments(&mut memory)?;
-        Ok(Lane {
+        Ok(Workspace {
             shrink: Kernel::load(gpu, PTX, self.shrink_kernel())?,
             remove_mean: Kernel::load(gpu, PTX, "speed_remove_mean")?,
             centre: Kernel::load(gpu, PTX, "speed_centre")?,
@@ -229,9 +229,9 @@ impl<V: Variant> CudaExtractor for SpeedPass<V> {
         V::PLANES.len() * size_of::<Outcome>()
     }
 
-    fn launch(&self, lane: &Lane, batch: &Batch) -> Result<()> {
-        let shrinking = Shrinking { signals: self.pictures(batch), ..lane.shrinking };
-        let analysis = Analysis { distances: batch.results, ..lane.analysis };
+    fn launch(&self, workspace: &Workspace, batch: &Batch) -> Result<()> {
+        let shrinking = Shrinking { signals: self.pictures(batch), ..workspace.shrinking };
+        let analysis = Analysis { distances: batch.results, ..workspace.analysis };
         let (planes, block) = (V::PLANES.len(), [THREADS, 1]);
         let grid = |items: usize, per_block: usize| [items.div_ceil(per_block), 2 * planes];
         let coarse = grid(analysis.coarse.area(), THREADS / self.reduction.antialias.len());
@@ -240,12 +240,12 @@ impl<V: Variant> CudaExtractor for SpeedPass<V> {
         // SAFETY: the kernels read within the planes and tables, keep to buffers that were sized
         // from the same arguments, and write one `Outcome` for each plane.
         unsafe {
-            batch.launch(&lane.shrink, coarse, block, &shrinking)?;
-            batch.launch(&lane.remove_mean, detail, block, &analysis)?;
-            batch.launch(&lane.centre, [1, 2 * planes], block, &analysis)?;
-            batch.launch(&lane.sum_columns, columns, block, &analysis)?;
-            batch.launch(&lane.decompose, [2, 2 * planes], block, &analysis)?;
-            batch.launch(&lane.compare, [1, planes], block, &analysis)
+            batch.launch(&workspace.shrink, coarse, block, &shrinking)?;
+            batch.launch(&workspace.remove_mean, detail, block, &analysis)?;
+            batch.launch(&workspace.centre, [1, 2 * planes], block, &analysis)?;
+            batch.launch(&workspace.sum_columns, columns, block, &analysis)?;
+            batch.launch(&workspace.decompose, [2, 2 * planes], block, &analysis)?;
+            batch.launch(&workspace.compare, [1, planes], block, &analysis)
         }
     }
 

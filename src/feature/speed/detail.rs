@@ -1,7 +1,7 @@
 //! A signal's coarse detail, and the way to it.
 
 use super::{DECIMATION, SIDE};
-use crate::feature::image::{Filter, KernelScale, Levels, Prescale, Resampler, Resampling};
+use crate::extractor::image::{Filter, KernelScale, Levels, Prescale, Resampler, Resampling};
 use crate::memory::Buffer;
 use crate::{Format, Result};
 

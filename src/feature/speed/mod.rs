@@ -25,12 +25,8 @@ mod tests;
 
 use std::ops::Range;
 
-use super::Metric;
-use super::extractor::Extractor;
-use super::frame::{Band, Frame, Needs};
-use super::image::KernelScale;
-use super::options::Options;
-use super::sink::Sink;
+use crate::extractor::image::KernelScale;
+use crate::extractor::{Band, Extractor, Frame, Metric, Needs, Options, Sink};
 use crate::simd::Vector;
 use crate::{Format, PictureRef, Plane, Result, Sample};
 pub use chroma::SpeedChroma;
@@ -85,13 +81,13 @@ impl PartialEq for Distance {
     }
 }
 
-pub(super) struct SpeedPass<V> {
+pub(super) struct SpeedExtractor<V> {
     options: V,
     reduction: Reduction,
     observer: Observer,
 }
 
-impl<V: Variant> SpeedPass<V> {
+impl<V: Variant> SpeedExtractor<V> {
     fn signals<'a, T: Sample>(
         &self,
         frame: &Frame<PictureRef<'a>>,
@@ -104,7 +100,7 @@ impl<V: Variant> SpeedPass<V> {
     }
 }
 
-impl<V: Variant> Extractor for SpeedPass<V> {
+impl<V: Variant> Extractor for SpeedExtractor<V> {
     type Options = V;
     /// A score for each plane.
     type Sums = Vec<Distance>;
@@ -171,7 +167,13 @@ impl<V: Variant> Extractor for SpeedPass<V> {
         upper.extend(lower);
     }
 
-    fn score(&self, frame: u32, sums: Self::Sums, begun: &mut bool, sink: &mut Sink) -> Result<()> {
+    fn score(
+        &self,
+        frame: u32,
+        sums: Self::Sums,
+        begun: &mut bool,
+        sink: &mut dyn Sink,
+    ) -> Result<()> {
         // The first frame has no change to measure, which is no cause for a warning.
         let has_signal = std::mem::replace(begun, true) || !self.needs().is_temporal();
         if has_signal && sums.contains(&Distance(None)) {

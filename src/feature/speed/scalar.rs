@@ -1,7 +1,7 @@
 //! The definition of a signal's detail. All that follows it is shared with the vector kernel.
 
 use super::{DECIMATION, Detail, Reduction, Signal};
-use crate::feature::image::Image;
+use crate::extractor::image::Image;
 use crate::{Plane, Result, Sample};
 
 pub(super) fn detail<T: Sample>(reduction: &Reduction, signal: Signal<Plane<T>>) -> Result<Detail> {

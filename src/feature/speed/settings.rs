@@ -1,7 +1,7 @@
 //! The options that both extractors have.
 
 use super::Observer;
-use crate::feature::image::{Prescale, Resampling};
+use crate::extractor::image::{Prescale, Resampling};
 
 pub(in crate::feature) struct Settings {
     pub(super) kernel_scale: f64,
@@ -13,7 +13,7 @@ pub(in crate::feature) struct Settings {
 /// As `options!`, with the shared options before those that are given.
 macro_rules! speed_options {
     ($(#[doc = $summary:literal])+ pub struct $type:ident($extractor:literal) { $($own:tt)+ }) => {
-        $crate::feature::options::options! {
+        $crate::extractor::options! {
             $(#[doc = $summary])+
             pub struct $type($extractor) {
                 /// A factor on the size of the Gaussian filters. Only some values, such as 0.5, 1.5
@@ -36,7 +36,7 @@ macro_rules! speed_options {
                 let (noise, floor) = (self.speed_sigma_nn, self.speed_nn_floor);
                 Settings {
                     kernel_scale: self.speed_kernelscale,
-                    prescale: $crate::feature::image::Prescale(self.speed_prescale),
+                    prescale: $crate::extractor::image::Prescale(self.speed_prescale),
                     method: self.speed_prescale_method,
                     observer: super::Observer::new(noise, floor, weighting),
                 }

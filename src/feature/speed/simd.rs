@@ -1,7 +1,7 @@
 //! A signal's detail, from only the rows that survive decimation.
 
 use super::{DECIMATION, Detail, Distance, Observer, Reduction, Signal};
-use crate::feature::image::{Convolution, Image, Levels, Ring};
+use crate::extractor::image::{Convolution, Image, Levels, Ring};
 use crate::simd::*;
 use crate::{Plane, Result, Sample};
 

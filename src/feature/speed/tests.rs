@@ -1,7 +1,7 @@
 use super::*;
-use crate::feature::Resampling;
-use crate::feature::testing::Check;
-use crate::feature::testing::support::clip::{Clip, Content};
+use crate::extractor::image::Resampling;
+use crate::extractor::testing::Check;
+use crate::extractor::testing::support::clip::{Clip, Content};
 use crate::{Error, Feature, Layout, Picture, Scorer, Scores};
 
 const COLOUR: &[Layout] = &[Layout::Yuv444, Layout::Yuv422, Layout::Yuv420];
@@ -18,7 +18,7 @@ fn chroma(prescale: f64, method: Resampling, kernel_scale: f64, mode: u32) -> [S
 }
 
 /// Below two blocks each way, every covariance is singular.
-fn check_chroma() -> Check<SpeedPass<SpeedChroma>> {
+fn check_chroma() -> Check<SpeedExtractor<SpeedChroma>> {
     Check::new(320, 320)
         .layouts(COLOUR)
         .or_options(chroma(0.6, Resampling::Bilinear, 1.0, 5))
@@ -28,7 +28,7 @@ fn check_chroma() -> Check<SpeedPass<SpeedChroma>> {
         .or_options(chroma(0.5, Resampling::Bilinear, 1.0, 4))
 }
 
-fn check_temporal() -> Check<SpeedPass<SpeedTemporal>> {
+fn check_temporal() -> Check<SpeedExtractor<SpeedTemporal>> {
     let with = |speed_prescale, speed_prescale_method| SpeedTemporal {
         speed_prescale,
         speed_prescale_method,

@@ -6,11 +6,11 @@ use bytemuck::{Pod, Zeroable};
 
 use super::pyramid::{self, Pyramid};
 use super::window::{self, Losses, SIDE};
-use super::{SsimPass, Variant};
+use super::{SsimExtractor, Variant};
 use crate::Result;
-use crate::cuda::{Batch, DeviceBuffer, Gpu, Kernel, Planes, Slots};
-use crate::feature::extractor::CudaExtractor;
-use crate::feature::image::padded;
+use crate::cuda::{DeviceBuffer, Gpu, Kernel, Planes, Slots};
+use crate::extractor::image::padded;
+use crate::extractor::{Batch, CudaExtractor};
 
 const MEASURE_PTX: &str = include_str!("../../../kernels/ssim.ptx");
 const REDUCE_PTX: &str = include_str!("../../../kernels/ssim_reduce.ptx");
@@ -125,7 +125,7 @@ impl Stage<HalveArguments> {
     }
 }
 
-pub(in crate::feature) struct Lane {
+pub(in crate::feature) struct Workspace {
     /// For each scale.
     measures: Vec<Kernel<MeasureArguments>>,
     /// Makes the finest scale, unless that is the pictures themselves.
@@ -157,10 +157,10 @@ fn measure(
     unsafe { batch.launch(kernel, [across.div_ceil(tiles_a_block), down], BLOCK, &arguments) }
 }
 
-impl<V: Variant> CudaExtractor for SsimPass<V> {
-    type Lane = Lane;
+impl<V: Variant> CudaExtractor for SsimExtractor<V> {
+    type Workspace = Workspace;
 
-    fn lane(&self, gpu: &Gpu, capacity: usize) -> Result<Lane> {
+    fn workspace(&self, gpu: &Gpu, capacity: usize) -> Result<Workspace> {
         let pyramid = &self.pyramid;
         let shrink = if pyramid.format.depth() == 8 { "ssim_shrink_u8" } else { "ssim_shrink_u16" };
         let halve = if pyramid.exact { "ssim_halve_exact" } else { "ssim_halve_fused" };
@@ -170,7 +170,7 @@ impl<V: Variant> CudaExtractor for SsimPass<V> {
         };
         let shrink = || Stage::new(gpu, shrink, capacity, pyramid.base());
         let halving = |size| Stage::new(gpu, halve, capacity, size);
-        Ok(Lane {
+        Ok(Workspace {
             measures: (0..pyramid.scales).map(measure).collect::<Result<_>>()?,
             shrink: (pyramid.shrink > 1).then(shrink).transpose()?,
             halvings: pyramid.sizes().skip(1).map(halving).collect::<Result<_>>()?,
@@ -181,21 +181,21 @@ impl<V: Variant> CudaExtractor for SsimPass<V> {
         self.pyramid.scales * size_of::<Losses>()
     }
 
-    fn launch(&self, lane: &Lane, batch: &Batch) -> Result<()> {
+    fn launch(&self, workspace: &Workspace, batch: &Batch) -> Result<()> {
         let mut source = Source {
             sides: [batch.reference(0), batch.distorted(0)],
             value_bytes: self.pyramid.format.sample_bytes() as u32,
             step: self.pyramid.levels().step,
         };
-        if let Some(stage) = &lane.shrink {
+        if let Some(stage) = &workspace.shrink {
             source = stage.shrink(batch, source, &self.pyramid)?;
         }
-        for (scale, stage) in lane.halvings.iter().enumerate() {
-            measure(batch, source, &lane.measures[scale], scale)?;
+        for (scale, stage) in workspace.halvings.iter().enumerate() {
+            measure(batch, source, &workspace.measures[scale], scale)?;
             source = stage.halve(batch, source)?;
         }
-        let coarsest = lane.halvings.len();
-        measure(batch, source, &lane.measures[coarsest], coarsest)
+        let coarsest = workspace.halvings.len();
+        measure(batch, source, &workspace.measures[coarsest], coarsest)
     }
 
     fn read(&self, result: &[u8]) -> Result<Vec<Losses>> {

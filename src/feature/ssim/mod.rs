@@ -13,11 +13,7 @@ mod single;
 mod sum;
 mod window;
 
-use super::Metric;
-use super::extractor::Extractor;
-use super::frame::{Band, Frame, Needs};
-use super::options::Options;
-use super::sink::Sink;
+use crate::extractor::{Band, Extractor, Frame, Metric, Needs, Options, Sink};
 use crate::picture::Channels;
 use crate::simd::Vector;
 use crate::{Format, PictureRef, Result, Sample};
@@ -46,12 +42,12 @@ fn decibels(score: f64, format: Format, clip: bool) -> f64 {
     (-10.0 * (1.0 - score).log10()).min(if clip { ceiling } else { f64::INFINITY })
 }
 
-pub(super) struct SsimPass<V> {
+pub(super) struct SsimExtractor<V> {
     requests: Vec<V>,
     pyramid: Pyramid,
 }
 
-impl<V: Variant> Extractor for SsimPass<V> {
+impl<V: Variant> Extractor for SsimExtractor<V> {
     type Options = V;
     /// Those of each scale, the finest first.
     type Sums = Vec<Losses>;
@@ -106,7 +102,13 @@ impl<V: Variant> Extractor for SsimPass<V> {
         upper.as_flattened_mut().iter_mut().zip(lower.as_flattened()).for_each(|(a, b)| *a += b);
     }
 
-    fn score(&self, frame: u32, losses: Vec<Losses>, (): &mut (), sink: &mut Sink) -> Result<()> {
+    fn score(
+        &self,
+        frame: u32,
+        losses: Vec<Losses>,
+        (): &mut (),
+        sink: &mut dyn Sink,
+    ) -> Result<()> {
         let scales = losses.into_iter().zip(self.pyramid.sizes());
         let scales: Vec<_> = scales.map(|(losses, size)| Similarity::mean(losses, size)).collect();
         for (request, options) in self.requests.iter().enumerate() {

@@ -2,8 +2,7 @@
 
 use super::{Pyramid, Similarity, Variant, decibels};
 use crate::Format;
-use crate::feature::Metric;
-use crate::feature::options::options;
+use crate::extractor::{Metric, options};
 
 options! {
     /// The structural similarity of luma over five scales.
@@ -85,10 +84,10 @@ impl Variant for FloatMsSsim {
 mod tests {
     use super::*;
     use crate::Layout;
-    use crate::feature::ssim::SsimPass;
-    use crate::feature::testing::Check;
+    use crate::extractor::testing::Check;
+    use crate::feature::ssim::SsimExtractor;
 
-    fn check() -> Check<SsimPass<FloatMsSsim>> {
+    fn check() -> Check<SsimExtractor<FloatMsSsim>> {
         let quick = [(177, 571), (569, 178), (317, 319), (352, 288), (450, 233)];
         Check::new(176, 176).layouts(&[Layout::Yuv400]).and_sizes(quick)
     }

@@ -2,9 +2,9 @@
 
 use super::sum::Sum;
 use crate::Format;
-use crate::feature::border::Border;
-use crate::feature::image::Levels;
-use crate::feature::math::Real;
+use crate::extractor::border::Border;
+use crate::extractor::image::Levels;
+use crate::extractor::math::Real;
 
 /// The top left quarter of the filter before each halving, a 9/7 wavelet's. Rounding has left it
 /// not quite separable.

@@ -3,7 +3,7 @@
 use super::pyramid::{ANCHOR, Pyramid, low_pass, under_low_pass};
 use super::sum::Sum;
 use super::window::{self, Losses, SIDE, UNIT};
-use crate::feature::image::Image;
+use crate::extractor::image::Image;
 use crate::{Plane, Result, Sample};
 
 pub(super) fn losses<T: Sample>(pyramid: &Pyramid, planes: [Plane<T>; 2]) -> Result<Vec<Losses>> {

@@ -2,8 +2,7 @@
 
 use super::{Pyramid, Similarity, Variant, decibels};
 use crate::Format;
-use crate::feature::Metric;
-use crate::feature::options::options;
+use crate::extractor::{Metric, options};
 
 options! {
     /// The structural similarity of luma, after shrinking it to about 256 rows.
@@ -53,15 +52,15 @@ impl Variant for FloatSsim {
 mod tests {
     use super::*;
     use crate::Layout;
-    use crate::feature::extractor::Extractor;
-    use crate::feature::ssim::SsimPass;
-    use crate::feature::testing::Check;
+    use crate::extractor::Extractor;
+    use crate::extractor::testing::Check;
+    use crate::feature::ssim::SsimExtractor;
 
     fn scaled(scale: u32) -> FloatSsim {
         FloatSsim { scale, ..FloatSsim::default() }
     }
 
-    fn checks() -> [Check<SsimPass<FloatSsim>>; 3] {
+    fn checks() -> [Check<SsimExtractor<FloatSsim>>; 3] {
         [
             Check::new(11, 11),
             Check::new(33, 33).or_options([scaled(2)]).or_options([scaled(3)]),
@@ -84,7 +83,7 @@ mod tests {
     #[test]
     fn the_minimum_grows_with_the_scale() {
         let format = Format::new(64, 42, 8, Layout::Yuv420).unwrap();
-        let error = SsimPass::new(vec![scaled(4)], format).err().unwrap();
+        let error = SsimExtractor::new(vec![scaled(4)], format).err().unwrap();
         assert!(error.to_string().contains("minimum is 44x44"), "{error}");
     }
 }

@@ -1,6 +1,6 @@
 //! Weighted sums, with libvmaf's bits or in a fifth of the operations.
 
-use crate::feature::math::Real;
+use crate::extractor::math::Real;
 
 /// A sum of products.
 ///
@@ -73,8 +73,8 @@ impl<R: Real, const EXACT: bool> Sum<R, EXACT> {
 
 #[cfg(test)]
 mod tests {
+    use crate::extractor::testing::support::clip::hash;
     use crate::feature::ssim::{pyramid, window};
-    use crate::feature::testing::support::clip::hash;
 
     fn in_doubles(products: impl Iterator<Item = f32>) -> f32 {
         products.map(f64::from).sum::<f64>() as f32

@@ -6,10 +6,10 @@ use std::array::from_fn;
 
 use bytemuck::{Pod, Zeroable};
 
-use super::{EPSILON, MAX_LIMITS, NOISE, SCALES, ScaleSums, VifPass, WINDOWS, log};
+use super::{EPSILON, MAX_LIMITS, NOISE, SCALES, ScaleSums, VifExtractor, WINDOWS, log};
 use crate::Result;
-use crate::cuda::{Batch, DeviceBuffer, Gpu, Kernel, Planes, Slots};
-use crate::feature::extractor::CudaExtractor;
+use crate::cuda::{DeviceBuffer, Gpu, Kernel, Planes, Slots};
+use crate::extractor::{Batch, CudaExtractor};
 
 const PTX: &str = include_str!("../../../kernels/vif.ptx");
 /// The same kernels, a fifth faster where they can run.
@@ -125,7 +125,7 @@ struct Arguments {
     unused: u32,
 }
 
-pub(in crate::feature) struct Lane {
+pub(in crate::feature) struct Workspace {
     finest: Kernel<Arguments>,
     coarser: Kernel<Arguments>,
     bands: DeviceBuffer,
@@ -133,7 +133,7 @@ pub(in crate::feature) struct Lane {
     halved: Vec<DeviceBuffer>,
 }
 
-impl VifPass {
+impl VifExtractor {
     /// The width, height and pitch of a coarser scale.
     fn shape(&self, scale: usize) -> [usize; 3] {
         let (width, height) = (self.format.width() >> scale, self.format.height() >> scale);
@@ -141,8 +141,8 @@ impl VifPass {
     }
 
     /// Both pictures at a coarser scale. Past the last they are empty.
-    fn planes(&self, lane: &Lane, scale: usize) -> [Planes; 2] {
-        let Some(buffer) = lane.halved.get(scale - 1) else { return Zeroable::zeroed() };
+    fn planes(&self, workspace: &Workspace, scale: usize) -> [Planes; 2] {
+        let Some(buffer) = workspace.halved.get(scale - 1) else { return Zeroable::zeroed() };
         let [width, height, pitch] = self.shape(scale);
         from_fn(|picture| {
             let slots = buffer.slots().offset(picture * height * pitch);
@@ -153,14 +153,14 @@ impl VifPass {
     }
 }
 
-impl CudaExtractor for VifPass {
-    type Lane = Lane;
+impl CudaExtractor for VifExtractor {
+    type Workspace = Workspace;
 
     fn runs_on_gpu(&self) -> bool {
         !self.is_tiny()
     }
 
-    fn lane(&self, gpu: &Gpu, capacity: usize) -> Result<Lane> {
+    fn workspace(&self, gpu: &Gpu, capacity: usize) -> Result<Workspace> {
         let finest = match self.format.depth() {
             8 => "vif_8",
             9..=12 => "vif_12",
@@ -171,7 +171,7 @@ impl CudaExtractor for VifPass {
             DeviceBuffer::for_batch(gpu, capacity, 2 * height * pitch)
         };
         let ptx = if gpu.capability()? >= (8, 0) { PTX_SM80 } else { PTX };
-        Ok(Lane {
+        Ok(Workspace {
             finest: Kernel::load(gpu, ptx, finest)?,
             coarser: Kernel::load(gpu, ptx, "vif_16")?,
             bands: DeviceBuffer::with_contents(gpu, &from_fn::<_, SCALES, _>(bands))?,
@@ -183,7 +183,7 @@ impl CudaExtractor for VifPass {
         size_of::<Self::Sums>()
     }
 
-    fn launch(&self, lane: &Lane, batch: &Batch) -> Result<()> {
+    fn launch(&self, workspace: &Workspace, batch: &Batch) -> Result<()> {
         let mut pictures = [batch.reference(0), batch.distorted(0)];
         for scale in 0..SCALES {
             let (width, height) = (pictures[0].width as usize, pictures[0].height as usize);
@@ -192,16 +192,16 @@ impl CudaExtractor for VifPass {
             let stripe_width = width.div_ceil(stripes).next_multiple_of(SIDE);
             let arguments = Arguments {
                 pictures,
-                halved: self.planes(lane, scale + 1),
+                halved: self.planes(workspace, scale + 1),
                 sums: batch.results.offset(scale * size_of::<ScaleSums>()),
-                bands: lane.bands.address() + (scale * size_of::<[Bands; 32]>()) as u64,
+                bands: workspace.bands.address() + (scale * size_of::<[Bands; 32]>()) as u64,
                 constants: Constants::new(&self.limits),
                 shift: (pictures[0].peak as u16).leading_zeros(),
                 stripe_width: stripe_width as u32,
                 is_scored: (scale >= self.first_scale).into(),
                 unused: 0,
             };
-            let kernel = if scale == 0 { &lane.finest } else { &lane.coarser };
+            let kernel = if scale == 0 { &workspace.finest } else { &workspace.coarser };
             let grid = [width.div_ceil(stripe_width), height.div_ceil(WARPS * SIDE)];
             // SAFETY: the kernel reads within `pictures` and the bands, and writes within the pitch
             // of `halved` and to one scale's sums.
@@ -220,8 +220,8 @@ impl CudaExtractor for VifPass {
 mod tests {
     use super::super::{NOISE, log, scalar, tests::check};
     use super::{Arguments, CENTRE, CENTRE_LOG, Kernel, POLYNOMIAL, PTX};
-    use crate::feature::math::polynomial;
-    use crate::feature::testing::support::{clip::hash, gpu::gpu_or_skip};
+    use crate::extractor::math::polynomial;
+    use crate::extractor::testing::support::{clip::hash, gpu::gpu_or_skip};
 
     #[test]
     fn cuda_for_the_oldest_gpus_matches_scalar() {

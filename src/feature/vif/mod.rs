@@ -12,11 +12,7 @@ mod simd;
 
 use bytemuck::{Pod, Zeroable};
 
-use super::Metric;
-use super::extractor::Extractor;
-use super::frame::{Band, Frame, Needs};
-use super::options::options;
-use super::sink::Sink;
+use crate::extractor::{Band, Extractor, Frame, Metric, Needs, Sink, options};
 use crate::picture::Channels;
 use crate::simd::{Dots, Plain, Vector};
 use crate::{Format, PictureRef, Plane, Result, Sample};
@@ -70,7 +66,7 @@ pub(super) struct ScaleSums {
     kept: [u64; MAX_LIMITS],
 }
 
-pub(super) struct VifPass {
+pub(super) struct VifExtractor {
     requests: Vec<Vif>,
     format: Format,
     /// The distinct gain limits of the requests.
@@ -90,14 +86,14 @@ fn lumas<'a, T: Sample>(frame: &Frame<PictureRef<'a>>) -> [Plane<'a, T>; 2] {
     [frame.reference.plane(0), frame.distorted.plane(0)]
 }
 
-impl VifPass {
+impl VifExtractor {
     /// Whether the last scale is one sample wide or high. Only the scalar code has that case.
     fn is_tiny(&self) -> bool {
         self.format.width().min(self.format.height()) < 1 << SCALES
     }
 }
 
-impl Extractor for VifPass {
+impl Extractor for VifExtractor {
     type Options = Vif;
     type Sums = [ScaleSums; SCALES];
     type Scratch = simd::Scratch;
@@ -162,7 +158,7 @@ impl Extractor for VifPass {
         words.zip(bytemuck::cast_slice::<_, u64>(&lower)).for_each(|(sum, more)| *sum += more);
     }
 
-    fn score(&self, frame: u32, sums: Self::Sums, _: &mut (), sink: &mut Sink) -> Result<()> {
+    fn score(&self, frame: u32, sums: Self::Sums, _: &mut (), sink: &mut dyn Sink) -> Result<()> {
         for (request, options) in self.requests.iter().enumerate() {
             let limit = self.limits.partition_point(|&limit| limit < options.vif_enhn_gain_limit);
             for (metric, value) in score::scores(options, &sums, limit) {
@@ -177,9 +173,9 @@ impl Extractor for VifPass {
 mod tests {
     use super::*;
     use crate::Layout;
-    use crate::feature::testing::Check;
+    use crate::extractor::testing::Check;
 
-    pub fn check() -> Check<VifPass> {
+    pub fn check() -> Check<VifExtractor> {
         let limited = |vif_enhn_gain_limit| Vif { vif_enhn_gain_limit, ..Vif::default() };
         Check::new(8, 8)
             .layouts(&[Layout::Yuv400])

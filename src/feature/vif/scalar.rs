@@ -1,8 +1,8 @@
 //! The definition of VIF's sums.
 
 use super::log::log2;
-use super::{EPSILON, NOISE, SCALES, ScaleSums, VifPass, WINDOWS};
-use crate::feature::border::mirror;
+use super::{EPSILON, NOISE, SCALES, ScaleSums, VifExtractor, WINDOWS};
+use crate::extractor::border::mirror;
 use crate::memory::Buffer;
 use crate::{Plane, Result, Sample};
 
@@ -133,7 +133,7 @@ fn measure_last(levels: &[Level], limits: &[f64]) -> ScaleSums {
 }
 
 pub(super) fn measure<T: Sample>(
-    pass: &VifPass,
+    pass: &VifExtractor,
     planes: [Plane<T>; 2],
 ) -> Result<[ScaleSums; SCALES]> {
     let (width, height, shift) = (planes[0].width, planes[0].height, 16 - pass.format.depth());

@@ -171,7 +171,7 @@ fn settle<C: Coefficient>(mut doubts: u64, inputs: [&[C]; 2], output: &mut [C]) 
 mod tests {
     use super::*;
     use crate::Isa;
-    use crate::feature::testing::support::clip::hash;
+    use crate::extractor::testing::support::clip::hash;
 
     /// Compares the stage with the definition at places with these details of both pictures.
     struct Compare<'a, C>(&'a [[[C; 3]; 2]]);

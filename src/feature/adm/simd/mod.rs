@@ -15,7 +15,7 @@ mod weigh;
 use super::SCALES;
 use super::extent::Extent;
 use super::scale::{Scale, ScaleSums};
-use crate::feature::frame::Band;
+use crate::extractor::Band;
 use crate::simd::Vector;
 use crate::{Plane, Result, Sample};
 use level::{Level, Progress, Ring};

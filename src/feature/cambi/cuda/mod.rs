@@ -8,10 +8,10 @@ use bytemuck::Zeroable;
 
 use super::pyramid::{Pyramid, Scale};
 use super::visibility::Visibility;
-use super::{CambiPass, SCALES, Sums, UNITS_IN_ONE};
+use super::{CambiExtractor, SCALES, Sums, UNITS_IN_ONE};
 use crate::Result;
-use crate::cuda::{Batch, DeviceBuffer, Gpu, Kernel, Planes, Slots};
-use crate::feature::extractor::CudaExtractor;
+use crate::cuda::{DeviceBuffer, Gpu, Kernel, Planes, Slots};
+use crate::extractor::{Batch, CudaExtractor};
 use arguments::*;
 
 const MASK_PTX: &str = include_str!("../../../../kernels/cambi_mask.ptx");
@@ -191,14 +191,14 @@ impl Pipeline {
     }
 }
 
-impl CudaExtractor for CambiPass {
-    type Lane = Vec<Pipeline>;
+impl CudaExtractor for CambiExtractor {
+    type Workspace = Vec<Pipeline>;
 
     fn runs_on_gpu(&self) -> bool {
         self.heat_map_files.is_none()
     }
 
-    fn lane(&self, gpu: &Gpu, capacity: usize) -> Result<Self::Lane> {
+    fn workspace(&self, gpu: &Gpu, capacity: usize) -> Result<Self::Workspace> {
         self.pyramids().map(|p| Pipeline::new(gpu, capacity, p, &self.reciprocals)).collect()
     }
 
@@ -206,8 +206,8 @@ impl CudaExtractor for CambiPass {
         self.pyramids().count() * size_of::<[Pool; SCALES]>()
     }
 
-    fn launch(&self, lane: &Self::Lane, batch: &Batch) -> Result<()> {
-        for (side, (pipeline, pyramid)) in lane.iter().zip(self.pyramids()).enumerate() {
+    fn launch(&self, workspace: &Self::Workspace, batch: &Batch) -> Result<()> {
+        for (side, (pipeline, pyramid)) in workspace.iter().zip(self.pyramids()).enumerate() {
             let luma = if side == 0 { batch.distorted(0) } else { batch.reference(0) };
             let pools = batch.results.offset(side * size_of::<[Pool; SCALES]>());
             pipeline.mask(batch, pyramid, luma)?;

@@ -1,6 +1,6 @@
 //! The banding of each pixel of a row, from the counts in its window.
 
-use super::super::CambiPass;
+use super::super::CambiExtractor;
 use super::super::heat_map::HeatMaps;
 use super::super::visibility::Step;
 use super::padded;
@@ -38,7 +38,7 @@ impl Findings {
     pub fn advance<S: Vector>(
         &mut self,
         simd: S,
-        pass: &CambiPass,
+        pass: &CambiExtractor,
         window: &mut Window,
         entering: Option<&[u16]>,
         heat_maps: Option<&mut HeatMaps>,
@@ -86,7 +86,7 @@ fn shows<S: Vector>(step: &Step, levels: S::u16s) -> S::mask16s {
 #[inline(always)]
 fn banding<S: Vector>(
     simd: S,
-    pass: &CambiPass,
+    pass: &CambiExtractor,
     centres: &[u16],
     visible: u64,
     counts: Counts,

@@ -9,7 +9,7 @@ mod window;
 
 use super::heat_map::HeatMaps;
 use super::pyramid::{Pyramid, Scale};
-use super::{CambiPass, TopSums};
+use super::{CambiExtractor, TopSums};
 use crate::memory::Buffer;
 use crate::simd::*;
 use crate::{Plane, Result, Sample};
@@ -46,7 +46,7 @@ pub(in crate::feature) struct Scratch {
 type FirstScale<'a> = &'a mut dyn FnMut(usize, &mut [u16]);
 
 impl Scratch {
-    pub(super) fn new(pass: &CambiPass) -> Result<Self> {
+    pub(super) fn new(pass: &CambiExtractor) -> Result<Self> {
         let most = |size: fn(&Pyramid) -> usize| pass.pyramids().map(size).max().unwrap_or(0);
         let width = most(|pyramid| pyramid.scales[0].width);
         let stages = Stages {
@@ -61,7 +61,7 @@ impl Scratch {
     pub(super) fn top_sums<S: Vector, T: Sample>(
         &mut self,
         simd: S,
-        pass: &CambiPass,
+        pass: &CambiExtractor,
         pyramid: &Pyramid,
         luma: Plane<T>,
         mut heat_maps: Option<&mut HeatMaps>,
@@ -83,7 +83,7 @@ impl Stages {
     fn scan<S: Vector>(
         &mut self,
         simd: S,
-        pass: &CambiPass,
+        pass: &CambiExtractor,
         pyramid: &Pyramid,
         Scale { width, height, .. }: Scale,
         mut first: Option<FirstScale>,

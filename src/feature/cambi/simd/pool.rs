@@ -88,7 +88,7 @@ fn sift<S: Vector>(simd: S, values: &mut [f32], [low, high]: [f32; 2]) -> (u128,
 mod tests {
     use super::*;
     use crate::Isa;
-    use crate::feature::testing::support::clip::hash;
+    use crate::extractor::testing::support::clip::hash;
 
     struct Largest(Vec<f32>, usize);
 

@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
+use crate::extractor::Band;
 use crate::feature::adm::border::crop;
 use crate::feature::float_adm::SCALES;
-use crate::feature::frame::Band;
 
 /// What a scale computes along one axis.
 #[derive(Clone, Default)]

@@ -16,8 +16,8 @@ use window::Window;
 
 use super::sum::LANES;
 use super::{Request, SCALES, Sums};
-use crate::feature::frame::Band;
-use crate::feature::image::Levels;
+use crate::extractor::Band;
+use crate::extractor::image::Levels;
 use crate::memory::Buffer;
 use crate::simd::Vector;
 use crate::{Format, Plane, Result, Sample};

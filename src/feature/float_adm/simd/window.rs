@@ -1,9 +1,9 @@
 //! The rows that a filter is passing over.
 
 use crate::Result;
+use crate::extractor::image::Image;
 use crate::feature::adm::border::reflect;
 use crate::feature::float_adm::sum::LANES;
-use crate::feature::image::Image;
 
 /// Columns that a row needs beyond its own, for its border and for vectors that overshoot.
 const SLACK: usize = 8 * LANES;

@@ -3,9 +3,9 @@
 use std::ops::Range;
 
 use crate::Result;
-use crate::feature::border::Border;
-use crate::feature::image::{Line, Ring, padded};
-use crate::feature::math::Floats;
+use crate::extractor::border::Border;
+use crate::extractor::image::{Line, Ring, padded};
+use crate::extractor::math::Floats;
 use crate::feature::ssim::pyramid::{LOW_PASS_RADIUS, LOW_PASS_SIDE, low_pass, under_low_pass};
 use crate::simd::*;
 

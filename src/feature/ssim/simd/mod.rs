@@ -8,8 +8,8 @@ use std::ops::Range;
 
 use super::pyramid::Pyramid;
 use super::window::{Losses, SIDE};
-use crate::feature::frame::Band;
-use crate::feature::image::Line;
+use crate::extractor::Band;
+use crate::extractor::image::Line;
 use crate::simd::Vector;
 use crate::{Plane, Result, Sample};
 use halve::Halver;

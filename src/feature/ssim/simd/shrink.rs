@@ -1,8 +1,8 @@
 //! The rows of the finest scale.
 
-use crate::feature::border::Border;
-use crate::feature::image::Line;
-use crate::feature::math::Floats;
+use crate::extractor::border::Border;
+use crate::extractor::image::Line;
+use crate::extractor::math::Floats;
 use crate::feature::ssim::pyramid::{ANCHOR, Pyramid};
 use crate::feature::ssim::sum::Sum;
 use crate::memory::Buffer;

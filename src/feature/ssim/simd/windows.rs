@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use crate::Result;
-use crate::feature::image::{Line, Ring};
-use crate::feature::math::Floats;
+use crate::extractor::image::{Line, Ring};
+use crate::extractor::math::Floats;
 use crate::feature::ssim::window::{self, Losses, SIDE, UNIT};
 use crate::simd::*;
 

@@ -26,8 +26,8 @@ mod variance;
 
 use std::ops::Range;
 
-use super::{SCALES, ScaleSums, VifPass};
-use crate::feature::frame::Band;
+use super::{SCALES, ScaleSums, VifExtractor};
+use crate::extractor::Band;
 use crate::simd::*;
 use crate::{Format, Plane, Result, Sample};
 use columns::Columns;
@@ -74,7 +74,7 @@ impl Scratch {
 struct Section<'a, S, D> {
     simd: S,
     dots: D,
-    pass: &'a VifPass,
+    pass: &'a VifExtractor,
     /// At the finest scale.
     rows: Range<usize>,
     stages: &'a mut Stages,
@@ -142,7 +142,7 @@ impl<S: Vector, D: Dots<S>> Section<'_, S, D> {
 pub(super) fn measure<S: Vector, T: Sample>(
     simd: S,
     dots: impl Dots<S>,
-    pass: &VifPass,
+    pass: &VifExtractor,
     planes: [Plane<T>; 2],
     band: Band,
     Scratch { stages, coarser: [half, quarter, eighth] }: &mut Scratch,

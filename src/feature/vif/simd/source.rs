@@ -1,7 +1,7 @@
 //! The rows of one scale.
 
 use super::{TILE, WIDEST};
-use crate::feature::border::mirror;
+use crate::extractor::border::mirror;
 use crate::simd::*;
 use crate::{Plane, Sample};
 

@@ -3,52 +3,28 @@
 use std::any::Any;
 use std::sync::{Arc, Mutex};
 
-use super::Feature;
 #[cfg(feature = "cuda")]
-use super::extractor::CudaExtractor;
-use super::extractor::Extractor;
-use super::frame::{Band, Frame, Needs};
-use super::options::Options;
-use super::sink::Sink;
-#[cfg(feature = "cuda")]
-use crate::cuda::{Batch, Gpu};
+use super::{AnyCudaExtractor, CudaExtractor};
+use super::{Band, Extractor, Frame, Needs, Options, Sink, Value};
 use crate::memory::{Pool, lock};
 use crate::simd::{Dots, Plain, Vector, VectorTask};
 use crate::{Format, Isa, PictureRef, Result};
 
-/// An extractor's `Sums` or `Lane`.
+/// An extractor's `Sums` or `Workspace`.
 pub(crate) type Erased = Box<dyn Any + Send>;
 
 pub(super) fn restore<T: 'static>(erased: Erased) -> T {
-    *erased.downcast().expect("a job receives only what it made")
+    *erased.downcast().expect("an extractor receives only what it made")
 }
 
-/// See [`Extractor`].
-pub(crate) trait Job: Send + Sync {
+/// An [`Extractor`] with its types erased.
+pub(crate) trait AnyExtractor: Send + Sync {
     fn needs(&self) -> Needs;
     fn bands(&self, isa: Isa) -> usize;
     fn measure(&self, isa: Isa, frame: &Frame<PictureRef>, band: Band) -> Result<Erased>;
     /// `bands` holds the sums of each band, from the top.
-    fn score(&self, frame: u32, bands: Vec<Erased>, sink: &mut Sink) -> Result<()>;
-    fn finish(&self, sink: &mut Sink) -> Result<()>;
-}
-
-/// See [`CudaExtractor`].
-#[cfg(feature = "cuda")]
-pub(crate) trait CudaJob: Send + Sync {
-    fn lane(&self, gpu: &Gpu, capacity: usize) -> Result<Erased>;
-    fn result_bytes(&self) -> usize;
-    fn launch(&self, lane: &Erased, batch: &Batch) -> Result<()>;
-    fn read(&self, result: &[u8]) -> Result<Erased>;
-}
-
-/// One pass over the pictures.
-pub(crate) struct Pass {
-    /// The indices, among the planned features, of those that it serves.
-    pub requests: Vec<usize>,
-    pub job: Arc<dyn Job>,
-    #[cfg(feature = "cuda")]
-    pub cuda: Option<Arc<dyn CudaJob>>,
+    fn score(&self, frame: u32, bands: Vec<Erased>, sink: &mut dyn Sink) -> Result<()>;
+    fn finish(&self, sink: &mut dyn Sink) -> Result<()>;
 }
 
 pub(super) struct Typed<E: Extractor> {
@@ -64,15 +40,24 @@ impl<E: Extractor> Typed<E> {
     }
 }
 
-/// Groups the features, all of `E`, into as few passes as it can serve them with.
+/// An extractor that is ready for pictures.
+pub(crate) struct Built {
+    /// The indices of the requests that it serves.
+    pub requests: Vec<usize>,
+    pub cpu: Arc<dyn AnyExtractor>,
+    #[cfg(feature = "cuda")]
+    pub cuda: Option<Arc<dyn AnyCudaExtractor>>,
+}
+
+/// As few `E` as can serve the requests, each of which is the values of its options.
 fn group<E: Extractor>(
-    features: &[&Feature],
+    requests: &[&[Value]],
     format: Format,
-    pass: impl Fn(Vec<usize>, Arc<Typed<E>>) -> Pass,
-) -> Result<Vec<Pass>> {
+    erase: impl Fn(Vec<usize>, Arc<Typed<E>>) -> Built,
+) -> Result<Vec<Built>> {
     let mut groups: Vec<(Vec<usize>, Vec<E::Options>)> = Vec::new();
-    for (index, feature) in features.iter().enumerate() {
-        let options = E::Options::from_values(feature.values());
+    for (index, values) in requests.iter().enumerate() {
+        let options = E::Options::from_values(values);
         match groups.iter_mut().find(|(_, group)| E::can_share(group, &options)) {
             Some((indices, group)) => {
                 indices.push(index);
@@ -81,32 +66,32 @@ fn group<E: Extractor>(
             None => groups.push((vec![index], vec![options])),
         }
     }
-    let build = |(indices, group)| Ok(pass(indices, Arc::new(Typed::new(group, format)?)));
+    let build = |(indices, group)| Ok(erase(indices, Arc::new(Typed::new(group, format)?)));
     groups.into_iter().map(build).collect()
 }
 
-pub(super) fn plan<E: Extractor>(features: &[&Feature], format: Format) -> Result<Vec<Pass>> {
-    group::<E>(features, format, |requests, job| Pass {
+pub(super) fn build<E: Extractor>(requests: &[&[Value]], format: Format) -> Result<Vec<Built>> {
+    group::<E>(requests, format, |requests, cpu| Built {
         requests,
-        job,
+        cpu,
         #[cfg(feature = "cuda")]
         cuda: None,
     })
 }
 
 #[cfg(feature = "cuda")]
-pub(super) fn plan_with_cuda<E: CudaExtractor>(
-    features: &[&Feature],
+pub(super) fn build_with_cuda<E: CudaExtractor>(
+    requests: &[&[Value]],
     format: Format,
-) -> Result<Vec<Pass>> {
-    group::<E>(features, format, |requests, job| {
-        let cuda = job.extractor.runs_on_gpu().then(|| Arc::clone(&job) as Arc<dyn CudaJob>);
-        Pass { requests, job, cuda }
+) -> Result<Vec<Built>> {
+    group::<E>(requests, format, |requests, typed| {
+        let cuda = typed.extractor.runs_on_gpu().then(|| Arc::clone(&typed) as _);
+        Built { requests, cpu: typed, cuda }
     })
 }
 
 struct Measure<'a, E: Extractor> {
-    job: &'a Typed<E>,
+    typed: &'a Typed<E>,
     frame: &'a Frame<PictureRef<'a>>,
     band: Band,
 }
@@ -119,7 +104,7 @@ impl<E: Extractor> VectorTask for Measure<'_, E> {
     }
 
     fn run_with<S: Vector>(self, simd: S, dots: impl Dots<S>) -> Self::Output {
-        let Self { job: Typed { extractor, scratch, .. }, frame, band } = self;
+        let Self { typed: Typed { extractor, scratch, .. }, frame, band } = self;
         let mut scratch = scratch.lease(|| extractor.scratch())?;
         match frame.reference.format().sample_bytes() {
             1 => extractor.vector_with::<S, u8>(simd, dots, frame, band, &mut scratch),
@@ -135,7 +120,7 @@ pub(super) fn merged<E: Extractor>(bands: Vec<Erased>) -> E::Sums {
     sums
 }
 
-impl<E: Extractor> Job for Typed<E> {
+impl<E: Extractor> AnyExtractor for Typed<E> {
     fn needs(&self) -> Needs {
         self.extractor.needs()
     }
@@ -149,33 +134,14 @@ impl<E: Extractor> Job for Typed<E> {
             1 => self.extractor.scalar::<u8>(frame),
             _ => self.extractor.scalar::<u16>(frame),
         };
-        Ok(Box::new(isa.dispatch(Measure { job: self, frame, band }).unwrap_or_else(scalar)?))
+        Ok(Box::new(isa.dispatch(Measure { typed: self, frame, band }).unwrap_or_else(scalar)?))
     }
 
-    fn score(&self, frame: u32, bands: Vec<Erased>, sink: &mut Sink) -> Result<()> {
+    fn score(&self, frame: u32, bands: Vec<Erased>, sink: &mut dyn Sink) -> Result<()> {
         self.extractor.score(frame, merged::<E>(bands), &mut lock(&self.tally), sink)
     }
 
-    fn finish(&self, sink: &mut Sink) -> Result<()> {
+    fn finish(&self, sink: &mut dyn Sink) -> Result<()> {
         self.extractor.finish(&mut lock(&self.tally), sink)
-    }
-}
-
-#[cfg(feature = "cuda")]
-impl<E: CudaExtractor> CudaJob for Typed<E> {
-    fn lane(&self, gpu: &Gpu, capacity: usize) -> Result<Erased> {
-        Ok(Box::new(self.extractor.lane(gpu, capacity)?))
-    }
-
-    fn result_bytes(&self) -> usize {
-        self.extractor.result_bytes()
-    }
-
-    fn launch(&self, lane: &Erased, batch: &Batch) -> Result<()> {
-        self.extractor.launch(lane.downcast_ref().expect("a job receives its own lane"), batch)
-    }
-
-    fn read(&self, result: &[u8]) -> Result<Erased> {
-        Ok(Box::new(self.extractor.read(result)?))
     }
 }

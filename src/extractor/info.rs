@@ -1,59 +1,13 @@
-//! The list of extractors.
+//! An extractor's entry in the list.
 
 use std::fmt;
 
-use super::extractor::Extractor;
-use super::job::{self, Pass};
-use super::options::Options;
-use super::{Feature, OptionInfo};
+use super::erased::{self, Built};
+use super::{Extractor, OptionInfo, Options, Value};
 use crate::{Format, Result};
 
-/// The entry of an extractor that has CUDA kernels.
-macro_rules! with_cuda {
-    ($extractor:ty) => {
-        ExtractorInfo {
-            has_cuda: true,
-            #[cfg(feature = "cuda")]
-            plan: job::plan_with_cuda::<$extractor>,
-            ..ExtractorInfo::of::<$extractor>()
-        }
-    };
-}
-
-static EXTRACTORS: &[ExtractorInfo] = &[
-    // VMAF v0.
-    with_cuda!(super::adm::AdmPass).also_named("adm_cuda"),
-    with_cuda!(super::motion::MotionPass).also_named("motion_cuda"),
-    with_cuda!(super::vif::VifPass).also_named("vif_cuda"),
-    // VMAF v1.
-    with_cuda!(super::cambi::CambiPass),
-    with_cuda!(super::speed::SpeedPass<super::SpeedChroma>),
-    with_cuda!(super::speed::SpeedPass<super::SpeedTemporal>),
-    // Classic metrics.
-    with_cuda!(super::psnr::PsnrPass),
-    with_cuda!(super::ssim::SsimPass<super::FloatSsim>),
-    with_cuda!(super::ssim::SsimPass<super::FloatMsSsim>),
-    ExtractorInfo::of::<super::psnr_hvs::PsnrHvsPass>(),
-    with_cuda!(super::ciede::CiedePass),
-    // Floating-point forms.
-    ExtractorInfo::of::<super::float_vif::FloatVifPass>(),
-    ExtractorInfo::of::<super::float_adm::FloatAdmPass>(),
-    ExtractorInfo::of::<super::float_motion::FloatMotionPass>(),
-    ExtractorInfo::of::<super::float_psnr::FloatPsnrPass>(),
-    ExtractorInfo::of::<super::ansnr::AnsnrPass>(),
-    ExtractorInfo::of::<super::moment::MomentPass>(),
-    // For timing the input alone.
-    ExtractorInfo::of::<super::null::NullPass>(),
-];
-
-/// Every extractor.
-///
-/// ```
-/// assert!(vmaf::feature::extractors().iter().any(|extractor| extractor.name() == "psnr"));
-/// ```
-pub fn extractors() -> &'static [ExtractorInfo] {
-    EXTRACTORS
-}
+/// Sets up extractors for some requests, each of which is the values of its options.
+type Build = fn(&[&[Value]], Format) -> Result<Vec<Built>>;
 
 /// The description of an extractor.
 ///
@@ -70,11 +24,11 @@ pub struct ExtractorInfo {
     metrics: &'static [Metric],
     minimum_size: &'static str,
     has_cuda: bool,
-    pub(crate) plan: fn(&[&Feature], Format) -> Result<Vec<Pass>>,
+    pub(crate) build: Build,
 }
 
 impl ExtractorInfo {
-    const fn of<E: Extractor>() -> Self {
+    pub(crate) const fn of<E: Extractor>() -> Self {
         Self {
             name: E::Options::EXTRACTOR,
             alias: None,
@@ -83,11 +37,23 @@ impl ExtractorInfo {
             metrics: E::METRICS,
             minimum_size: E::MINIMUM,
             has_cuda: false,
-            plan: job::plan::<E>,
+            build: erased::build::<E>,
         }
     }
 
-    const fn also_named(self, alias: &'static str) -> Self {
+    /// The entry of an extractor that has CUDA kernels.
+    #[cfg(feature = "cuda")]
+    pub(crate) const fn with_cuda<E: super::CudaExtractor>() -> Self {
+        Self { has_cuda: true, build: erased::build_with_cuda::<E>, ..Self::of::<E>() }
+    }
+
+    /// The entry of an extractor whose CUDA kernels this build leaves out.
+    #[cfg(not(feature = "cuda"))]
+    pub(crate) const fn with_cuda<E: Extractor>() -> Self {
+        Self { has_cuda: true, ..Self::of::<E>() }
+    }
+
+    pub(crate) const fn also_named(self, alias: &'static str) -> Self {
         Self { alias: Some(alias), ..self }
     }
 

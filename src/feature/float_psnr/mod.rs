@@ -1,11 +1,7 @@
 //! The PSNR of luma, as libvmaf's floating-point extractors scale it.
 
-use super::Metric;
-use super::extractor::Extractor;
-use super::frame::{Band, Frame, Needs};
-use super::options::options;
 use super::psnr::{self, Psnr};
-use super::sink::Sink;
+use crate::extractor::{Band, Extractor, Frame, Metric, Needs, Sink, options};
 use crate::picture::Channels;
 use crate::simd::Vector;
 use crate::{Format, PictureRef, Result, Sample};
@@ -18,9 +14,9 @@ options! {
 const PSNR: Metric = Metric::new("float_psnr");
 
 /// The scale of the samples cancels in the ratio, so the integer error serves.
-pub(super) struct FloatPsnrPass(Format);
+pub(super) struct FloatPsnrExtractor(Format);
 
-impl Extractor for FloatPsnrPass {
+impl Extractor for FloatPsnrExtractor {
     type Options = FloatPsnr;
     /// The summed squared error.
     type Sums = u64;
@@ -65,7 +61,7 @@ impl Extractor for FloatPsnrPass {
         *upper += lower;
     }
 
-    fn score(&self, frame: u32, error: u64, (): &mut (), sink: &mut Sink) -> Result<()> {
+    fn score(&self, frame: u32, error: u64, (): &mut (), sink: &mut dyn Sink) -> Result<()> {
         let samples = (self.0.width() * self.0.height()) as f64;
         sink.put(0, frame, PSNR, Psnr::default().decibels(self.0, error as f64 / samples, samples));
         Ok(())
@@ -76,6 +72,6 @@ impl Extractor for FloatPsnrPass {
 mod tests {
     #[test]
     fn vector_matches_scalar() {
-        crate::feature::testing::Check::<super::FloatPsnrPass>::new(1, 1).vector();
+        crate::extractor::testing::Check::<super::FloatPsnrExtractor>::new(1, 1).vector();
     }
 }

@@ -1,20 +1,38 @@
-//! What an extractor implements.
+//! What a metric implements, and the helpers that metrics share.
 //!
 //! A back end turns pictures into sums, and every back end gives the same sums. One function turns
 //! them into scores.
 
+mod aggregate;
+pub(crate) mod border;
+#[cfg(feature = "cuda")]
+mod cuda;
+mod erased;
+mod frame;
+pub(crate) mod image;
+mod info;
+pub(crate) mod math;
+mod options;
+mod sink;
+#[cfg(test)]
+pub(crate) mod testing;
+
 use std::fmt::Debug;
 
-use super::Metric;
-use super::frame::{Band, Frame, Needs};
-use super::options::Options;
-use super::sink::Sink;
+pub use aggregate::Aggregate;
 #[cfg(feature = "cuda")]
-use crate::cuda::{Batch, Gpu};
+pub(crate) use cuda::{AnyCudaExtractor, Batch, CudaExtractor};
+pub(crate) use erased::{AnyExtractor, Erased};
+pub(crate) use frame::{Band, Frame, HISTORY, Needs};
+pub use info::{ExtractorInfo, Metric};
+pub(crate) use options::{Effect, Field, Kind, Options, choice, options};
+pub use options::{OptionInfo, Value};
+pub(crate) use sink::Sink;
+
 use crate::simd::{Dots, Vector};
 use crate::{Error, Format, PictureRef, Result, Sample};
 
-/// One pass over pictures of one format, which serves one or more requests.
+/// A metric, set up for pictures of one format and for one or more requests.
 ///
 /// Samples above the depth's peak count as the peak.
 pub(crate) trait Extractor: Sized + Send + Sync + 'static {
@@ -31,7 +49,7 @@ pub(crate) trait Extractor: Sized + Send + Sync + 'static {
     /// The smallest picture with the default options, in words.
     const MINIMUM: &'static str;
 
-    /// Whether a pass that serves `group` can serve `next` as well, at less than the cost of two.
+    /// Whether an extractor that serves `group` can serve `next` as well, at less than the cost of two.
     fn can_share(_group: &[Self::Options], _next: &Self::Options) -> bool {
         false
     }
@@ -84,11 +102,11 @@ pub(crate) trait Extractor: Sized + Send + Sync + 'static {
         frame: u32,
         sums: Self::Sums,
         tally: &mut Self::Tally,
-        sink: &mut Sink,
+        sink: &mut dyn Sink,
     ) -> Result<()>;
 
     /// Writes the scores that waited for the end of the video.
-    fn finish(&self, _tally: &mut Self::Tally, _sink: &mut Sink) -> Result<()> {
+    fn finish(&self, _tally: &mut Self::Tally, _sink: &mut dyn Sink) -> Result<()> {
         Ok(())
     }
 
@@ -104,28 +122,4 @@ pub(crate) trait Extractor: Sized + Send + Sync + 'static {
     fn unsupported(reason: impl Into<String>) -> Error {
         Error::Unsupported { extractor: Self::Options::EXTRACTOR, reason: reason.into() }
     }
-}
-
-/// An extractor with CUDA kernels. They measure a batch of frames at each launch.
-#[cfg(feature = "cuda")]
-pub(crate) trait CudaExtractor: Extractor {
-    /// The kernels and device memory for one batch. Several lanes run at once.
-    type Lane: Send + 'static;
-
-    /// Whether the kernels serve these options. If not, the pass runs on the CPU beside the GPU.
-    fn runs_on_gpu(&self) -> bool {
-        true
-    }
-
-    /// A lane for batches of up to `capacity` frames.
-    fn lane(&self, gpu: &Gpu, capacity: usize) -> Result<Self::Lane>;
-
-    /// The size of one frame's result, which starts as zeros and is copied to the host.
-    fn result_bytes(&self) -> usize;
-
-    /// Queues the kernels on the batch's stream, without waiting for them.
-    fn launch(&self, lane: &Self::Lane, batch: &Batch) -> Result<()>;
-
-    /// Decodes one frame's result, which is aligned to 16 bytes. This runs on the lane's thread.
-    fn read(&self, result: &[u8]) -> Result<Self::Sums>;
 }

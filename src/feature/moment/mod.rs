@@ -1,12 +1,8 @@
 //! The mean and the mean square of luma, from exact sums.
 
-use super::Metric;
-use super::extractor::Extractor;
-use super::frame::{Band, Frame, Needs};
-use super::image::Levels;
-use super::options::options;
 use super::psnr::simd::squared_error;
-use super::sink::Sink;
+use crate::extractor::image::Levels;
+use crate::extractor::{Band, Extractor, Frame, Metric, Needs, Sink, options};
 use crate::memory::Buffer;
 use crate::picture::Channels;
 use crate::simd::*;
@@ -17,9 +13,9 @@ options! {
     pub struct FloatMoment("float_moment") {}
 }
 
-pub(super) struct MomentPass(Format);
+pub(super) struct MomentExtractor(Format);
 
-impl Extractor for MomentPass {
+impl Extractor for MomentExtractor {
     type Options = FloatMoment;
     /// The sums of the samples and of their squares, for the reference and the distorted picture.
     type Sums = [[u64; 2]; 2];
@@ -82,7 +78,7 @@ impl Extractor for MomentPass {
         upper.as_flattened_mut().iter_mut().zip(lower.as_flattened()).for_each(|(a, b)| *a += b);
     }
 
-    fn score(&self, frame: u32, sums: Self::Sums, (): &mut (), sink: &mut Sink) -> Result<()> {
+    fn score(&self, frame: u32, sums: Self::Sums, (): &mut (), sink: &mut dyn Sink) -> Result<()> {
         let step = f64::from(Levels::unsigned(self.0.depth()).step);
         let samples = (self.0.width() * self.0.height()) as f64;
         for (index, &metric) in Self::METRICS.iter().enumerate() {
@@ -107,6 +103,6 @@ fn row_sum<S: Vector, T: Sample>(simd: S, plane: Plane<T>, y: usize) -> u64 {
 mod tests {
     #[test]
     fn vector_matches_scalar() {
-        crate::feature::testing::Check::<super::MomentPass>::new(1, 1).vector();
+        crate::extractor::testing::Check::<super::MomentExtractor>::new(1, 1).vector();
     }
 }

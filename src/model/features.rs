@@ -1,7 +1,7 @@
 //! The link between a model's inputs and the extractors.
 
-use super::{ExtractorInfo, Feature, Metric, extractors};
-use crate::model::ModelInput;
+use super::ModelInput;
+use crate::feature::{ExtractorInfo, Feature, Metric, extractors};
 use crate::{Error, Model, Result};
 
 impl ModelInput {

@@ -2,7 +2,7 @@
 
 use super::{Axis, Resampler, Resampling};
 use crate::Result;
-use crate::feature::image::Ring;
+use crate::extractor::image::Ring;
 use crate::simd::*;
 
 impl Resampler {
@@ -75,8 +75,8 @@ fn combine<S: Vector, const TAPS: usize>(
 mod tests {
     use super::*;
     use crate::Isa;
-    use crate::feature::image::{Image, padded};
-    use crate::feature::testing::support::clip::hash;
+    use crate::extractor::image::{Image, padded};
+    use crate::extractor::testing::support::clip::hash;
 
     struct Compare(Resampler);
 

@@ -1,22 +1,21 @@
 //! Compares an extractor's back ends with its scalar definition, sum for sum.
 
 #[path = "../../tests/support/mod.rs"]
-pub(super) mod support;
+pub(crate) mod support;
 
-use super::extractor::Extractor;
-use super::frame::{Band, Frame};
-use super::job::{Job, Typed, merged};
+use super::erased::{Typed, merged};
+use super::{AnyExtractor, Band, Extractor, Frame};
 use crate::{Format, Isa, Layout, Picture};
 use support::clip::{Clip, Content, hash};
 
-pub(super) struct Check<E: Extractor> {
+pub(crate) struct Check<E: Extractor> {
     minimum: (usize, usize),
-    /// The requests of a pass. Sizes take turns with these.
-    passes: Vec<Vec<E::Options>>,
+    /// Each is the requests of one extractor. Sizes take turns with these.
+    groups: Vec<Vec<E::Options>>,
     layouts: &'static [Layout],
     depths: &'static [u32],
     contents: &'static [Content],
-    /// Sizes of special interest, each tried with every pass.
+    /// Sizes of special interest, each tried with every group.
     sizes: Vec<(usize, usize)>,
 }
 
@@ -25,7 +24,7 @@ impl<E: Extractor> Check<E> {
     pub fn new(width: usize, height: usize) -> Self {
         Self {
             minimum: (width, height),
-            passes: vec![vec![E::Options::default()]],
+            groups: vec![vec![E::Options::default()]],
             layouts: &[Layout::Yuv420, Layout::Yuv444, Layout::Yuv422, Layout::Yuv400],
             depths: &[8, 8, 8, 10, 10, 10, 9, 12, 14, 15, 16, 16],
             contents: &Content::ALL,
@@ -33,9 +32,9 @@ impl<E: Extractor> Check<E> {
         }
     }
 
-    /// Also checks a pass that serves these requests.
+    /// Also checks an extractor that serves these requests.
     pub fn or_options(mut self, requests: impl Into<Vec<E::Options>>) -> Self {
-        self.passes.push(requests.into());
+        self.groups.push(requests.into());
         self
     }
 
@@ -64,15 +63,15 @@ impl<E: Extractor> Check<E> {
         let large = (0..6).map(|i| {
             (width + 200 + hash([i, 0]) as usize % 1100, height + hash([i, 1]) as usize % 200)
         });
-        let in_turn = narrow.chain(large).zip(self.passes.iter().cycle());
+        let in_turn = narrow.chain(large).zip(self.groups.iter().cycle());
         let special =
-            self.sizes.iter().flat_map(|&size| self.passes.iter().map(move |p| (size, p)));
-        let cases = in_turn.chain(special).enumerate().map(|(i, ((width, height), pass))| {
+            self.sizes.iter().flat_map(|&size| self.groups.iter().map(move |p| (size, p)));
+        let cases = in_turn.chain(special).enumerate().map(|(i, ((width, height), group))| {
             let pick = |what: usize, count: usize| hash([i, what, 7]) as usize % count;
             let depth = self.depths[pick(0, self.depths.len())];
             let content = self.contents[pick(1, self.contents.len())];
             let layout = self.layouts[pick(2, self.layouts.len())];
-            Case::new(Clip::new(content, width, height, depth, layout), pass.clone())
+            Case::new(Clip::new(content, width, height, depth, layout), group.clone())
         });
         cases.collect()
     }
@@ -86,7 +85,7 @@ impl<E: Extractor> Check<E> {
                 // What a wider vector left in the scratch could stand in for a missing store.
                 let case = Case::<E>::new(case.clip, case.requests.clone());
                 let splits = Typed::<E>::new(case.requests.clone(), tall(case.clip.format))
-                    .is_ok_and(|job| job.bands(isa) > 1);
+                    .is_ok_and(|typed| typed.bands(isa) > 1);
                 for bands in [1, if splits { 2 + case.clip.format.width() % 4 } else { 1 }] {
                     let found = case.measure(isa, &frames[0], bands);
                     assert_eq!(found, expected, "{isa}, {bands} bands, {case}");
@@ -104,17 +103,17 @@ fn tall(format: Format) -> Format {
 struct Case<E: Extractor> {
     clip: Clip,
     requests: Vec<E::Options>,
-    job: Typed<E>,
+    typed: Typed<E>,
 }
 
 impl<E: Extractor> Case<E> {
     fn new(clip: Clip, requests: Vec<E::Options>) -> Self {
-        Self { job: Typed::new(requests.clone(), clip.format).unwrap(), clip, requests }
+        Self { typed: Typed::new(requests.clone(), clip.format).unwrap(), clip, requests }
     }
 
     /// Frames with a full history, the latest first.
     fn frames(&self, count: usize) -> Vec<Frame<Picture>> {
-        let needs = self.job.needs();
+        let needs = self.typed.needs();
         let depth = needs.earlier_reference.max(needs.earlier_distorted);
         let pairs: Vec<_> =
             (0..count + depth).map(|n| self.clip.frame(count + depth - n)).collect();
@@ -133,7 +132,7 @@ impl<E: Extractor> Case<E> {
 
     fn measure(&self, isa: Isa, frame: &Frame<Picture>, bands: usize) -> E::Sums {
         let frame = frame.try_map(|picture| Ok::<_, ()>(picture.view())).unwrap();
-        merged::<E>(Band::all(bands).map(|b| self.job.measure(isa, &frame, b).unwrap()).collect())
+        merged::<E>(Band::all(bands).map(|b| self.typed.measure(isa, &frame, b).unwrap()).collect())
     }
 }
 
@@ -144,35 +143,37 @@ impl<E: Extractor> std::fmt::Display for Case<E> {
 }
 
 #[cfg(feature = "cuda")]
-impl<E: super::extractor::CudaExtractor> Check<E> {
+impl<E: super::CudaExtractor> Check<E> {
     pub fn cuda(&self) {
         support::gpu::gpu_or_skip().inspect(|gpu| self.cuda_on(gpu));
     }
 
-    /// A batch of two frames, then the second alone in the lane that has been used.
+    /// A batch of two frames, then the second alone in the workspace that has been used.
     pub fn cuda_on(&self, gpu: &crate::Gpu) {
-        use crate::cuda::{Batch, DeviceBuffer, DevicePool, PinnedBuffer, Stream};
-        use crate::picture::Channels;
+        use super::Batch;
+        use crate::cuda::{DeviceBuffer, PinnedBuffer, Stream};
+        use crate::picture::{Channels, DevicePool};
 
         let (_current, stream) = (gpu.enter().unwrap(), Stream::new(gpu).unwrap());
         let stream = std::cell::RefCell::new(stream);
-        for case in self.cases(7).iter().filter(|case| case.job.extractor.runs_on_gpu()) {
-            let (extractor, pool) = (&case.job.extractor, DevicePool::new(gpu, case.clip.format));
+        for case in self.cases(7).iter().filter(|case| case.typed.extractor.runs_on_gpu()) {
+            let (extractor, pool) = (&case.typed.extractor, DevicePool::new(gpu, case.clip.format));
             let upload = |picture: &Picture| {
                 let copy = pool.get()?;
-                stream.borrow_mut().upload(picture.view(), &copy, Channels::ALL).map(|()| copy)
+                copy.upload(&mut stream.borrow_mut(), picture.view(), Channels::ALL).map(|()| copy)
             };
             let frames = case.frames(2);
             let expected: Vec<_> = frames.iter().map(|f| case.measure(Isa::Scalar, f, 1)).collect();
             let on_device: Vec<_> = frames.iter().map(|f| f.try_map(upload).unwrap()).collect();
-            let (lane, bytes) = (extractor.lane(gpu, 2).unwrap(), extractor.result_bytes());
+            let (workspace, bytes) =
+                (extractor.workspace(gpu, 2).unwrap(), extractor.result_bytes());
             let buffer = DeviceBuffer::for_batch(gpu, 2, bytes).unwrap();
             let (results, stride) = (buffer.slots(), buffer.slots().stride as usize);
             let mut on_host = PinnedBuffer::zeroed(gpu, 2 * stride).unwrap();
             for first in [0, 1] {
                 let frames = &on_device[first..].iter().collect::<Vec<_>>();
                 let launch =
-                    |stream: &_| extractor.launch(&lane, &Batch { stream, frames, results });
+                    |stream: &_| extractor.launch(&workspace, &Batch { stream, frames, results });
                 stream.borrow_mut().collect(&buffer, &mut on_host, launch).unwrap();
                 for (result, expected) in on_host.chunks(stride).zip(&expected[first..]) {
                     assert_eq!(&extractor.read(&result[..bytes]).unwrap(), expected, "{case}");

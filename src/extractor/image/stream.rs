@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use super::{Filter, Image, padded};
 use crate::Result;
-use crate::feature::border::Border;
-use crate::feature::math::Floats;
+use crate::extractor::border::Border;
+use crate::extractor::math::Floats;
 use crate::memory::Buffer;
 use crate::simd::*;
 
@@ -198,7 +198,7 @@ impl Convolution {
 mod tests {
     use super::*;
     use crate::Isa;
-    use crate::feature::testing::support::clip::hash;
+    use crate::extractor::testing::support::clip::hash;
 
     struct Compare {
         filter: Filter,

@@ -8,7 +8,7 @@ mod rows;
 
 use super::Image;
 use crate::Result;
-use crate::feature::options::choice;
+use crate::extractor::choice;
 pub(crate) use axis::Axis;
 
 choice! {

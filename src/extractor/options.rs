@@ -121,7 +121,7 @@ impl OptionInfo {
         }
     }
 
-    pub(super) fn parse(&self, text: &str) -> Option<Value> {
+    pub(crate) fn parse(&self, text: &str) -> Option<Value> {
         self.admit(match self.kind {
             Kind::Flag => Value::Flag(text.parse().ok()?),
             Kind::Integer | Kind::Real => Value::Number(text.trim().parse().ok()?),
@@ -130,7 +130,7 @@ impl OptionInfo {
     }
 
     /// The value as it is used, if it is allowed.
-    pub(super) fn admit(&self, value: Value) -> Option<Value> {
+    pub(crate) fn admit(&self, value: Value) -> Option<Value> {
         if value == self.default() {
             return Some(value);
         }
@@ -198,8 +198,9 @@ pub(crate) trait Options: Clone + Default + fmt::Debug + Send + Sync + 'static {
     const HELP: &'static [&'static str];
     const INFO: &'static [OptionInfo];
 
-    /// `values` are those of a [`Feature`](super::Feature) of this extractor.
+    /// `values` has one for each of [`Self::INFO`].
     fn from_values(values: &[Value]) -> Self;
+    fn into_values(self) -> Vec<Value>;
 }
 
 /// Declares an extractor's options. The first line of the struct's docs sums up the extractor.
@@ -235,7 +236,7 @@ macro_rules! options {
 
         #[allow(unused, clippy::derivable_impls, reason = "an extractor may have no options")]
         const _: () = {
-            use $crate::feature::options::{Effect::*, Field, OptionInfo, Options, Value};
+            use $crate::extractor::{Effect::*, Field, OptionInfo, Options, Value};
 
             impl Default for $type {
                 fn default() -> Self {
@@ -263,11 +264,9 @@ macro_rules! options {
                     let mut values = values.iter();
                     Self { $($name: values.next().and_then(Field::from_value).unwrap_or($default)),* }
                 }
-            }
 
-            impl From<$type> for $crate::Feature {
-                fn from(options: $type) -> Self {
-                    Self::from_values($extractor, vec![$(options.$name.into_value()),*])
+                fn into_values(self) -> Vec<Value> {
+                    vec![$(self.$name.into_value()),*]
                 }
             }
         };
@@ -285,7 +284,7 @@ macro_rules! choice {
         pub enum $type { $($(#[$variant_meta])+ $variant,)+ }
 
         const _: () = {
-            use $crate::feature::options::{Field, Kind, Value};
+            use $crate::extractor::{Field, Kind, Value};
 
             impl Field for $type {
                 const KIND: Kind = Kind::Choice(&[$($word),+]);

@@ -3,7 +3,7 @@
 use std::f64::consts::TAU;
 
 use super::Filter;
-use crate::feature::border::Border;
+use crate::extractor::border::Border;
 
 /// A factor on the length and the deviation of the filters.
 #[derive(Clone, Copy)]

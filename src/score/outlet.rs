@@ -1,9 +1,9 @@
-//! Where an extractor writes its scores.
+//! The way from an extractor's scores to their columns.
 
 use std::ops::RangeInclusive;
 
-use super::Metric;
-use crate::score::{Aggregate, ColumnId, Rank, Scores};
+use super::{ColumnId, Rank, Scores};
+use crate::extractor::{Aggregate, Metric, Sink};
 
 /// The names and columns of one request's metrics.
 pub(crate) struct Outlet {
@@ -43,31 +43,28 @@ impl Outlet {
     }
 }
 
-/// Takes the scores of one pass. `request` counts among the options given to `Extractor::new`.
-pub(crate) struct Sink<'a> {
+/// Stores the scores of one extractor, which has an outlet for each of its requests.
+pub(crate) struct Store<'a> {
     pub outlets: &'a mut [Outlet],
     pub scores: &'a mut Scores,
     /// Scores of other frames are dropped.
     pub frames: &'a RangeInclusive<u32>,
 }
 
-impl Sink<'_> {
-    /// Logs list a request's metrics in the order in which they are first put.
-    pub fn put(&mut self, request: usize, frame: u32, metric: Metric, value: f64) {
+impl Sink for Store<'_> {
+    fn put(&mut self, request: usize, frame: u32, metric: Metric, value: f64) {
         let column = self.outlets[request].column(metric, self.scores);
         if self.frames.contains(&frame) {
             self.scores.put(column, frame, value);
         }
     }
 
-    /// Records a score of the whole video.
-    pub fn aggregate(&mut self, request: usize, mut aggregate: Aggregate) {
+    fn aggregate(&mut self, request: usize, mut aggregate: Aggregate) {
         aggregate.name += &self.outlets[request].suffix;
         self.scores.put_aggregate(aggregate);
     }
 
-    /// Tells the user of something once, however many frames it holds for.
-    pub fn warn(&mut self, message: &str) {
+    fn warn(&mut self, message: &str) {
         self.scores.warn(message);
     }
 }

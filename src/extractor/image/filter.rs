@@ -2,8 +2,8 @@
 
 use super::Image;
 use crate::Result;
-use crate::feature::border::Border;
-use crate::feature::math::Real;
+use crate::extractor::border::Border;
+use crate::extractor::math::Real;
 
 /// An odd number of taps, applied down and across.
 ///

@@ -4,8 +4,8 @@ use std::f64::consts::PI;
 use std::ops::Range;
 
 use super::Resampling;
-use crate::feature::border::mirror;
-use crate::feature::image::padded;
+use crate::extractor::border::mirror;
+use crate::extractor::image::padded;
 
 /// For each tap, a padded row with an entry for each position of the result.
 pub(crate) struct Axis {

@@ -1,15 +1,14 @@
 //! Pictures in device memory.
 
+#![allow(unsafe_code)]
+
 use std::fmt;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
-use bytemuck::{Pod, Zeroable};
-
-use super::stream::{Rows, copy_2d};
-use super::{DeviceBuffer, Gpu, Kernel, Stream, call};
-use crate::memory::{Lease, Pool, lock};
-use crate::picture::PlaneLayout;
-use crate::{Format, Result};
+use super::{Channels, Format, Picture, PictureRef, PlaneLayout};
+use crate::Result;
+use crate::cuda::{DeviceBuffer, Gpu, Rows, Stream, call, copy_2d};
+use crate::memory::{Lease, Pool};
 
 /// The pitch that `cuMemAllocPitch` gives, and so one that `cuMemcpy2D` always takes.
 const PITCH_ALIGNMENT: usize = 512;
@@ -80,6 +79,41 @@ impl DevicePicture {
         unsafe { call!(cuMemcpy2DAsync_v2(&copy, std::ptr::null_mut())) }
     }
 
+    /// Fills `planes` from the host, and waits for that.
+    pub(crate) fn upload(
+        &self,
+        stream: &mut Stream,
+        from: PictureRef,
+        planes: Channels,
+    ) -> Result<()> {
+        assert_eq!(from.format(), self.format);
+        let copies = planes.planes(self.format).map(|plane| {
+            let ((bytes, stride), layout) = (from.bytes(plane), self.layout(plane));
+            let from = Rows::Host { start: bytes.as_ptr().cast_mut(), stride };
+            copy_2d(from, self.rows(plane), layout.row_bytes, layout.rows)
+        });
+        // SAFETY: the pictures have one format, and are borrowed for the whole call.
+        unsafe { stream.copy(copies) }
+    }
+
+    /// Copies `planes` to the host, and waits for that.
+    pub(crate) fn download(
+        &self,
+        stream: &mut Stream,
+        to: &mut Picture,
+        planes: Channels,
+    ) -> Result<()> {
+        assert_eq!(self.format, to.format());
+        let (layouts, start) = (to.layout(), to.bytes_mut().as_mut_ptr());
+        let copies = planes.planes(self.format).map(|plane| {
+            let layout = layouts[plane];
+            let to = Rows::Host { start: start.wrapping_add(layout.offset), stride: layout.stride };
+            copy_2d(self.rows(plane), to, layout.row_bytes, layout.rows)
+        });
+        // SAFETY: the pictures have one format, and are borrowed for the whole call.
+        unsafe { stream.copy(copies) }
+    }
+
     pub(crate) fn gpu(&self) -> &Gpu {
         self.memory.gpu()
     }
@@ -128,69 +162,5 @@ impl DevicePool {
 
     pub fn get_many(&self, count: usize) -> Result<Vec<DevicePicture>> {
         (0..count).map(|_| self.get()).collect()
-    }
-}
-
-/// Finds chroma that the caller never wrote, by a mark that any writing would have covered.
-pub(crate) struct ChromaMarks {
-    kernel: Kernel<MarkArguments>,
-    stream: Mutex<Stream>,
-}
-
-const MARKS_A_LAUNCH: usize = 64;
-
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-struct MarkArguments {
-    chroma: [[u64; 2]; MARKS_A_LAUNCH],
-    /// Where to report an intact mark, or zero to write the marks.
-    found: u64,
-    bytes: u64,
-}
-
-impl ChromaMarks {
-    pub fn new(gpu: &Gpu) -> Result<Self> {
-        let kernel = Kernel::load(gpu, include_str!("../../kernels/mark.ptx"), "mark_chroma")?;
-        Ok(Self { kernel, stream: Mutex::new(Stream::urgent(gpu)?) })
-    }
-
-    /// Returns once the pictures are marked.
-    pub fn write(&self, pictures: &[DevicePicture]) -> Result<()> {
-        // SAFETY: `complete` waits for the kernel, and it is given no flag to write.
-        lock(&self.stream).complete(|stream| unsafe { self.launch(stream, pictures, 0) })
-    }
-
-    /// Queues a search that sets the 32-bit word at `found` if some picture's marks are intact.
-    ///
-    /// # Safety
-    /// The pictures and the word must be valid until the stream has run.
-    pub unsafe fn find(
-        &self,
-        stream: &Stream,
-        pictures: &[DevicePicture],
-        found: u64,
-    ) -> Result<()> {
-        // SAFETY: the caller's promise is the one that `launch` asks for.
-        unsafe { self.launch(stream, pictures, found) }
-    }
-
-    /// # Safety
-    /// As [`Self::find`].
-    unsafe fn launch(&self, stream: &Stream, pictures: &[DevicePicture], found: u64) -> Result<()> {
-        for pictures in pictures.chunks(MARKS_A_LAUNCH) {
-            let layout = pictures[0].layout(1);
-            // Real chroma could match a shorter mark by chance.
-            if layout.row_bytes < 4 || layout.rows == 0 {
-                break;
-            }
-            let bytes = layout.row_bytes.min(32) as u64;
-            let mut arguments = MarkArguments { found, bytes, ..Zeroable::zeroed() };
-            for (chroma, picture) in arguments.chroma.iter_mut().zip(pictures) {
-                *chroma = [picture.address(1), picture.address(2)];
-            }
-            // SAFETY: the kernel touches `bytes` of each plane's first row, and `found`.
-            unsafe { self.kernel.launch(stream, [pictures.len(), 1, 1], [32, 1], &arguments)? };
-        }
-        Ok(())
     }
 }

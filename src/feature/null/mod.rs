@@ -1,10 +1,6 @@
 //! An extractor that measures nothing.
 
-use super::Metric;
-use super::extractor::Extractor;
-use super::frame::{Band, Frame, Needs};
-use super::options::options;
-use super::sink::Sink;
+use crate::extractor::{Band, Extractor, Frame, Metric, Needs, Sink, options};
 use crate::simd::Vector;
 use crate::{Format, PictureRef, Result, Sample};
 
@@ -13,9 +9,9 @@ options! {
     pub struct Null("null") {}
 }
 
-pub(super) struct NullPass;
+pub(super) struct NullExtractor;
 
-impl Extractor for NullPass {
+impl Extractor for NullExtractor {
     type Options = Null;
     type Sums = ();
     type Scratch = ();
@@ -50,7 +46,7 @@ impl Extractor for NullPass {
         Ok(())
     }
 
-    fn score(&self, _: u32, (): (), (): &mut (), _: &mut Sink) -> Result<()> {
+    fn score(&self, _: u32, (): (), (): &mut (), _: &mut dyn Sink) -> Result<()> {
         Ok(())
     }
 }
