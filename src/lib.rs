@@ -30,6 +30,7 @@
 
 #[cfg(feature = "capi")]
 mod capi;
+mod convert;
 #[cfg(feature = "cuda")]
 mod cuda;
 mod engine;
@@ -45,6 +46,7 @@ mod report;
 mod score;
 mod simd;
 
+pub use convert::{Area, Conversion, Converter, Turn};
 #[cfg(feature = "cuda")]
 pub use cuda::Gpu;
 pub use engine::{FrameScores, Input, Scorer, ScorerBuilder};

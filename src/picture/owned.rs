@@ -102,6 +102,21 @@ impl Picture {
         }
     }
 
+    /// The bytes of all planes, to fill together. It panics while [`Self::is_shared`].
+    pub(crate) fn planes_mut(&mut self) -> [PlaneMut<'_, u8>; 3] {
+        let (planes, mut rest) = (arrange(self.format), self.bytes_mut());
+        planes.map(|plane| PlaneMut {
+            samples: rest.split_off_mut(..plane.bytes().len()).unwrap_or_default(),
+            stride: plane.stride,
+            width: plane.row_bytes,
+        })
+    }
+
+    /// Whether a clone exists.
+    pub(crate) fn is_shared(&self) -> bool {
+        Arc::strong_count(&self.memory) > 1
+    }
+
     /// The whole allocation, which [`Self::layout`] divides.
     pub(crate) fn bytes_mut(&mut self) -> &mut [u8] {
         Arc::get_mut(&mut self.memory).expect("a shared picture cannot be written").bytes_mut()
