@@ -37,6 +37,7 @@ mod engine;
 mod error;
 mod extractor;
 pub mod feature;
+mod fingerprint;
 #[cfg(feature = "cli")]
 pub mod input;
 mod memory;

@@ -125,6 +125,26 @@ fn a_range_with_its_neighbours_scores_as_the_whole_video_does() {
 }
 
 #[test]
+fn each_extractor_needs_no_more_than_its_own_leads() {
+    let clip = Clip::new(Content::Natural, 216, 180, 8, Layout::Yuv444);
+    for extractor in vmaf::feature::extractors() {
+        let job = Scorer::builder().feature(feature(extractor.name())).frames(5..=5);
+        let fed = 5 - extractor.lead_in()..=5 + extractor.lead_out();
+        let (part, whole) = (score_clip(job.clone(), clip, fed), score_clip(job, clip, 0..8));
+        assert_eq!(all_scores(&part), all_scores(&whole), "{extractor:?}");
+    }
+}
+
+#[test]
+fn an_output_path_writes_files_and_is_no_part_of_a_fingerprint() {
+    let [plain, with_maps, full] =
+        ["cambi", "cambi:heatmaps_path=maps", "cambi:full_ref=true"].map(feature);
+    assert!(with_maps.writes_files() && !plain.writes_files() && !full.writes_files());
+    assert_eq!(plain.fingerprint(), with_maps.fingerprint());
+    assert_ne!(plain.fingerprint(), full.fingerprint());
+}
+
+#[test]
 fn subsampling_keeps_the_scores_of_the_frames_that_it_keeps() {
     let mut expected = all_scores(&score_clip(vmaf(), clip(), 0..8));
     expected.retain(|score| score.1 % 3 == 0);

@@ -41,6 +41,7 @@ pub struct VmafModelConfig {
 /// # Safety
 /// `config` is NULL or valid, and so is its name.
 unsafe fn configured(mut model: Model, config: *const VmafModelConfig) -> Model {
+    model.warnings().iter().for_each(|warning| Logger::shared().warn(warning));
     for key in model.remove_unknown_options() {
         Logger::shared().warn(format_args!("the model's option {key:?} is unknown; it is ignored"));
     }

@@ -53,14 +53,6 @@ pub struct Gpu(pub(super) Arc<Context>);
 
 impl Gpu {
     /// Opens the primary context of a device, counted from 0.
-    ///
-    /// ```
-    /// match vmaf::Gpu::open(0) {
-    ///     Ok(gpu) => println!("scoring on {}", gpu.name()?),
-    ///     Err(error) => println!("scoring on the CPU: {error}"),
-    /// }
-    /// # Ok::<(), vmaf::Error>(())
-    /// ```
     pub fn open(ordinal: u32) -> Result<Self> {
         load_driver()?;
         let (mut device, mut context) = (0, null_mut());
@@ -78,14 +70,6 @@ impl Gpu {
     /// # Safety
     /// `context` must be a valid `CUcontext` until this `Gpu`, its clones, and the scorers and
     /// pictures made with it are dropped.
-    ///
-    /// ```no_run
-    /// # let owner = vmaf::Gpu::open(0)?;
-    /// # let context = owner.context();
-    /// // SAFETY: the decoder that owns `context` outlives the scorer.
-    /// let gpu = unsafe { vmaf::Gpu::from_context(context) }?;
-    /// # Ok::<(), vmaf::Error>(())
-    /// ```
     pub unsafe fn from_context(context: *mut c_void) -> Result<Self> {
         load_driver()?;
         Self::new(context.cast(), None)

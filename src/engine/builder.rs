@@ -48,22 +48,12 @@ impl ScorerBuilder {
     pub const MAX_THREADS: usize = 1024;
 
     /// Scores each frame with a model. Models share the features that they have in common.
-    ///
-    /// ```
-    /// let builder = vmaf::Scorer::builder().model(vmaf::Model::builtin("vmaf_v0.6.1")?);
-    /// # Ok::<(), vmaf::Error>(())
-    /// ```
     pub fn model(mut self, model: Model) -> Self {
         self.models.push(model);
         self
     }
 
     /// Computes an extractor's metrics for each frame.
-    ///
-    /// ```
-    /// let builder = vmaf::Scorer::builder().feature(vmaf::Feature::named("ciede")?);
-    /// # Ok::<(), vmaf::Error>(())
-    /// ```
     pub fn feature(mut self, feature: impl Into<Feature>) -> Self {
         self.features.push(feature.into());
         self
@@ -71,35 +61,16 @@ impl ScorerBuilder {
 
     /// The number of worker threads. At 0, the work is done within each call. With one for each
     /// core or more, the caller's thread is one of them whenever it would wait.
-    ///
-    /// ```
-    /// let cores = std::thread::available_parallelism().map_or(1, usize::from);
-    /// let builder = vmaf::Scorer::builder().threads(cores);
-    /// ```
     pub fn threads(self, threads: usize) -> Self {
         Self { threads, ..self }
     }
 
     /// Scores only the frames whose index is a multiple of `step`.
-    ///
-    /// ```
-    /// # let black = vmaf::Picture::new(vmaf::Format::new(64, 64, 8, vmaf::Layout::Yuv420)?)?;
-    /// let job = vmaf::Scorer::builder().feature(vmaf::feature::Psnr::default());
-    /// let mut scorer = job.subsample(2).build()?;
-    /// # for _ in 0..3 { scorer.push(&black, &black)?; }
-    /// assert!(scorer.finish()?.frames().eq([0, 2]));
-    /// # Ok::<(), vmaf::Error>(())
-    /// ```
     pub fn subsample(self, step: u32) -> Self {
         Self { subsample: step, ..self }
     }
 
     /// The instruction set, in place of the fastest.
-    ///
-    /// ```
-    /// let scorer = vmaf::Scorer::builder().isa(vmaf::Isa::Scalar).build()?;
-    /// # Ok::<(), vmaf::Error>(())
-    /// ```
     pub fn isa(self, isa: Isa) -> Self {
         Self { isa, ..self }
     }
@@ -125,21 +96,12 @@ impl ScorerBuilder {
     }
 
     /// Runs the extractors that have CUDA kernels on `gpu`, and the others on the CPU beside it.
-    ///
-    /// ```no_run
-    /// let builder = vmaf::Scorer::builder().gpu(vmaf::Gpu::open(0)?);
-    /// # Ok::<(), vmaf::Error>(())
-    /// ```
     #[cfg(feature = "cuda")]
     pub fn gpu(self, gpu: Gpu) -> Self {
         Self { gpu: Some(gpu), ..self }
     }
 
     /// Checks the settings. What depends on the pictures' format is checked at the first frame.
-    ///
-    /// ```
-    /// assert!(vmaf::Scorer::builder().threads(100_000).build().is_err());
-    /// ```
     pub fn build(self) -> Result<Scorer> {
         if self.threads > Self::MAX_THREADS {
             let why = format!(

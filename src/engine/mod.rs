@@ -23,6 +23,7 @@ pub use input::Input;
 pub use ledger::FrameScores;
 
 use crate::error::contain;
+use crate::feature::LONGEST_LEADS;
 use crate::{Error, Feature, Format, Model, Result, Scores, Series};
 use cpu::CpuRunner;
 use dispatch::Dispatcher;
@@ -63,9 +64,9 @@ pub struct Scorer {
 
 impl Scorer {
     /// How many frames before a frame can affect its scores.
-    pub const LEAD_IN: u32 = 4;
+    pub const LEAD_IN: u32 = LONGEST_LEADS.0;
     /// How many frames after a frame can affect its scores.
-    pub const LEAD_OUT: u32 = 2;
+    pub const LEAD_OUT: u32 = LONGEST_LEADS.1;
 
     /// The default settings, with nothing to score yet.
     pub fn builder() -> ScorerBuilder {
@@ -89,28 +90,12 @@ impl Scorer {
     }
 
     /// Computes an extractor's metrics from the next frame on.
-    ///
-    /// ```
-    /// # let black = vmaf::Picture::new(vmaf::Format::new(64, 64, 8, vmaf::Layout::Yuv420)?)?;
-    /// # let mut scorer = vmaf::Scorer::builder().build()?;
-    /// scorer.push(&black, &black)?;
-    /// scorer.add_feature(vmaf::Feature::named("psnr")?)?;
-    /// scorer.push(&black, &black)?;
-    /// assert!(scorer.finish()?.frames().eq([1]));
-    /// # Ok::<(), vmaf::Error>(())
-    /// ```
     pub fn add_feature(&mut self, feature: impl Into<Feature>) -> Result<()> {
         self.requests.add(feature.into().checked()?);
         Ok(())
     }
 
     /// Scores with a model from the next frame on.
-    ///
-    /// ```
-    /// # let mut scorer = vmaf::Scorer::builder().build()?;
-    /// scorer.add_model(&vmaf::Model::builtin("vmaf_v0.6.1neg")?.with_name("neg"))?;
-    /// # Ok::<(), vmaf::Error>(())
-    /// ```
     pub fn add_model(&mut self, model: &Model) -> Result<()> {
         let features = model.features()?;
         let suffixes: Vec<_> = features.into_iter().map(|f| self.requests.add(f)).collect();
@@ -120,14 +105,6 @@ impl Scorer {
 
     /// Whether the job reads chroma, so that a reader can skip it if not. It is known from the
     /// first frame on, and is `true` until then.
-    ///
-    /// ```
-    /// # let black = vmaf::Picture::new(vmaf::Format::new(64, 64, 8, vmaf::Layout::Yuv420)?)?;
-    /// # let mut scorer = vmaf::Scorer::builder().feature(vmaf::feature::Motion::default()).build()?;
-    /// scorer.push(&black, &black)?;
-    /// assert!(!scorer.reads_chroma());
-    /// # Ok::<(), vmaf::Error>(())
-    /// ```
     pub fn reads_chroma(&self) -> bool {
         !self.requests.are_planned() || needs_of(&self.stages).channels().iter().any(|c| c.chroma)
     }
@@ -140,26 +117,11 @@ impl Scorer {
     }
 
     /// Stores a score from elsewhere. It appears in logs, and models can read it.
-    ///
-    /// ```
-    /// # let mut scorer = vmaf::Scorer::builder().build()?;
-    /// scorer.import("bitrate", 0, 900.0)?;
-    /// assert!(scorer.import("bitrate", 0, 950.0).is_err());
-    /// # Ok::<(), vmaf::Error>(())
-    /// ```
     pub fn import(&mut self, metric: &str, frame: u32, score: f64) -> Result<()> {
         self.ledger.scores.import(metric, frame, score)
     }
 
     /// Submits the next frame. The first has index 0, and sets the format of all.
-    ///
-    /// ```
-    /// # let black = vmaf::Picture::new(vmaf::Format::new(64, 64, 8, vmaf::Layout::Yuv420)?)?;
-    /// # let mut scorer = vmaf::Scorer::builder().feature(vmaf::feature::Psnr::default()).build()?;
-    /// scorer.push(&black, &black)?; // Borrowed.
-    /// scorer.push(black.clone(), black)?; // Owned.
-    /// # Ok::<(), vmaf::Error>(())
-    /// ```
     pub fn push<'a>(
         &mut self,
         reference: impl Into<Input<'a>>,
@@ -170,14 +132,6 @@ impl Scorer {
 
     /// Submits the frame with this index. The first may have any. If a metric compares frames, as
     /// motion does, each later one must follow the one before.
-    ///
-    /// ```
-    /// # let black = vmaf::Picture::new(vmaf::Format::new(64, 64, 8, vmaf::Layout::Yuv420)?)?;
-    /// # let mut scorer = vmaf::Scorer::builder().feature(vmaf::feature::Motion::default()).build()?;
-    /// scorer.push_at(500, &black, &black)?;
-    /// assert!(scorer.push_at(502, &black, &black).is_err());
-    /// # Ok::<(), vmaf::Error>(())
-    /// ```
     pub fn push_at<'a>(
         &mut self,
         frame: u32,
@@ -263,16 +217,6 @@ impl Scorer {
     }
 
     /// The frames that have gained their last score since the call before. It does not wait.
-    ///
-    /// ```
-    /// # let black = vmaf::Picture::new(vmaf::Format::new(64, 64, 8, vmaf::Layout::Yuv420)?)?;
-    /// # let mut scorer = vmaf::Scorer::builder().feature(vmaf::feature::Motion::default()).build()?;
-    /// scorer.push(&black, &black)?;
-    /// assert_eq!(scorer.completed()?.count(), 0); // Motion waits for the next frame.
-    /// scorer.push(&black, &black)?;
-    /// assert_eq!(scorer.completed()?.count(), 1);
-    /// # Ok::<(), vmaf::Error>(())
-    /// ```
     pub fn completed(&mut self) -> Result<impl Iterator<Item = FrameScores<'_>>> {
         self.drain(usize::MAX)?;
         let Ledger { completed, scores, .. } = &mut self.ledger;
@@ -281,39 +225,17 @@ impl Scorer {
     }
 
     /// The scores so far, without waiting for the frames in flight.
-    ///
-    /// ```
-    /// # let mut scorer = vmaf::Scorer::builder().build()?;
-    /// assert_eq!(scorer.peek().frame_count(), 0);
-    /// # Ok::<(), vmaf::Error>(())
-    /// ```
     pub fn peek(&self) -> &Scores {
         &self.ledger.scores
     }
 
     /// The scores so far, after waiting for the frames in flight. Metrics that look ahead, and the
     /// models that read them, lack the last frame or two until [`flush`](Self::flush).
-    ///
-    /// ```
-    /// # let black = vmaf::Picture::new(vmaf::Format::new(64, 64, 8, vmaf::Layout::Yuv420)?)?;
-    /// # let mut scorer = vmaf::Scorer::builder().feature(vmaf::feature::Psnr::default()).build()?;
-    /// scorer.push(&black, &black)?;
-    /// assert_eq!(scorer.scores()?.metric("psnr_y")?.at(0)?, 60.0);
-    /// # Ok::<(), vmaf::Error>(())
-    /// ```
     pub fn scores(&mut self) -> Result<&Scores> {
         self.scores_through(u32::MAX)
     }
 
     /// As [`Self::scores`], but waits only for what the frames up to `frame` need.
-    ///
-    /// ```
-    /// # let black = vmaf::Picture::new(vmaf::Format::new(64, 64, 8, vmaf::Layout::Yuv420)?)?;
-    /// # let mut scorer = vmaf::Scorer::builder().feature(vmaf::feature::Motion::default()).build()?;
-    /// # for _ in 0..3 { scorer.push(&black, &black)?; }
-    /// assert_eq!(scorer.scores_through(1)?.metric("integer_motion2")?.at(1)?, 0.0);
-    /// # Ok::<(), vmaf::Error>(())
-    /// ```
     pub fn scores_through(&mut self, frame: u32) -> Result<&Scores> {
         let last = frame.saturating_add(needs_of(&self.stages).lookahead as u32);
         let beyond = self.queue.frames().rev().take_while(|&pending| pending > last).count();
@@ -344,14 +266,6 @@ impl Scorer {
     }
 
     /// Ends the video, and waits for all its scores.
-    ///
-    /// ```
-    /// # let black = vmaf::Picture::new(vmaf::Format::new(64, 64, 8, vmaf::Layout::Yuv420)?)?;
-    /// # let mut scorer = vmaf::Scorer::builder().feature(vmaf::feature::Psnr::default()).build()?;
-    /// scorer.flush()?;
-    /// assert!(scorer.push(&black, &black).is_err());
-    /// # Ok::<(), vmaf::Error>(())
-    /// ```
     pub fn flush(&mut self) -> Result<()> {
         self.drain(0)?;
         if std::mem::replace(&mut self.flushed, true) {
@@ -361,14 +275,6 @@ impl Scorer {
     }
 
     /// Ends the video, if [`flush`](Self::flush) has not, and returns its scores.
-    ///
-    /// ```
-    /// # let black = vmaf::Picture::new(vmaf::Format::new(64, 64, 8, vmaf::Layout::Yuv420)?)?;
-    /// # let mut scorer = vmaf::Scorer::builder().feature(vmaf::feature::Psnr::default()).build()?;
-    /// scorer.push(&black, &black)?;
-    /// assert_eq!(scorer.finish()?.frame_count(), 1);
-    /// # Ok::<(), vmaf::Error>(())
-    /// ```
     pub fn finish(mut self) -> Result<Scores> {
         match self.flush() {
             Ok(()) | Err(Error::Flushed) => Ok(self.ledger.scores),

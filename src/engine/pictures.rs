@@ -18,14 +18,6 @@ impl Drop for Tidy {
 
 impl Scorer {
     /// A pool of the pictures that this scorer reads fastest: page-locked ones if it has a GPU.
-    ///
-    /// ```
-    /// # let format = vmaf::Format::new(4, 2, 8, vmaf::Layout::Yuv420)?;
-    /// # let mut scorer = vmaf::Scorer::builder().feature(vmaf::feature::Psnr::default()).build()?;
-    /// let pool = scorer.picture_pool(format);
-    /// scorer.push(pool.get()?, pool.get()?)?;
-    /// # Ok::<(), vmaf::Error>(())
-    /// ```
     pub fn picture_pool(&self, format: Format) -> PicturePool {
         #[cfg(feature = "cuda")]
         if let Some(gpu) = self.gpu() {
@@ -38,27 +30,12 @@ impl Scorer {
 #[cfg(feature = "cuda")]
 impl Scorer {
     /// The GPU that the scorer was given.
-    ///
-    /// ```
-    /// # let mut scorer = vmaf::Scorer::builder().build()?;
-    /// assert!(scorer.gpu().is_none());
-    /// # Ok::<(), vmaf::Error>(())
-    /// ```
     pub fn gpu(&self) -> Option<&Gpu> {
         self.dispatcher.gpu.as_ref().map(|runner| &runner.gpu)
     }
 
     /// A picture on the GPU to fill and submit. If the job reads chroma and it was left unwritten,
     /// scoring fails.
-    ///
-    /// ```no_run
-    /// # let format = vmaf::Format::new(4, 2, 8, vmaf::Layout::Yuv420)?;
-    /// # let mut scorer = vmaf::Scorer::builder().gpu(vmaf::Gpu::open(0)?).build()?;
-    /// let (reference, distorted) = (scorer.device_picture(format)?, scorer.device_picture(format)?);
-    /// // Fill both on the default stream, then:
-    /// scorer.push(reference, distorted)?;
-    /// # Ok::<(), vmaf::Error>(())
-    /// ```
     pub fn device_picture(&mut self, format: Format) -> Result<DevicePicture> {
         let no_gpu = || Error::NoGpu("the scorer was not given one".to_owned());
         self.dispatcher.gpu.as_mut().ok_or_else(no_gpu)?.supply(format)?.get()

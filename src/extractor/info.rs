@@ -24,6 +24,9 @@ pub struct ExtractorInfo {
     metrics: &'static [Metric],
     minimum_size: &'static str,
     has_cuda: bool,
+    cost: f64,
+    lead_in: u32,
+    lead_out: u32,
     pub(crate) build: Build,
 }
 
@@ -37,6 +40,9 @@ impl ExtractorInfo {
             metrics: E::METRICS,
             minimum_size: E::MINIMUM,
             has_cuda: false,
+            cost: 0.0,
+            lead_in: 0,
+            lead_out: 0,
             build: erased::build::<E>,
         }
     }
@@ -55,6 +61,14 @@ impl ExtractorInfo {
 
     pub(crate) const fn also_named(self, alias: &'static str) -> Self {
         Self { alias: Some(alias), ..self }
+    }
+
+    pub(crate) const fn nanoseconds_a_pixel(self, nanoseconds: f64) -> Self {
+        Self { cost: nanoseconds * 1e-9, ..self }
+    }
+
+    pub(crate) const fn with_leads(self, lead_in: u32, lead_out: u32) -> Self {
+        Self { lead_in, lead_out, ..self }
     }
 
     /// The name that selects it.
@@ -90,6 +104,21 @@ impl ExtractorInfo {
     /// Whether it has CUDA kernels. If not, it runs on the CPU beside the GPU.
     pub fn has_cuda(&self) -> bool {
         self.has_cuda
+    }
+
+    /// Roughly the seconds that a pixel takes on one core, with the default options.
+    pub fn cost(&self) -> f64 {
+        self.cost
+    }
+
+    /// How many frames before a frame can affect its scores, under any options.
+    pub const fn lead_in(&self) -> u32 {
+        self.lead_in
+    }
+
+    /// How many frames after a frame can affect its scores, under any options.
+    pub const fn lead_out(&self) -> u32 {
+        self.lead_out
     }
 }
 

@@ -41,6 +41,7 @@ pub use float_adm::FloatAdm;
 pub use float_motion::FloatMotion;
 pub use float_psnr::FloatPsnr;
 pub use float_vif::FloatVif;
+pub(crate) use list::LONGEST_LEADS;
 pub use list::extractors;
 pub use moment::FloatMoment;
 pub use motion::Motion;

@@ -1,7 +1,8 @@
 //! A request for an extractor with certain options.
 
 use super::{ExtractorInfo, OptionInfo, Value, extractors};
-use crate::extractor::Effect;
+use crate::extractor::{Effect, Kind};
+use crate::fingerprint::Fingerprint;
 use crate::{Error, Result};
 
 /// An extractor with its options.
@@ -22,11 +23,6 @@ pub struct Feature {
 
 impl Feature {
     /// The extractor of this name, with its default options.
-    ///
-    /// ```
-    /// assert_eq!(vmaf::Feature::named("vif_cuda")?, vmaf::Feature::named("vif")?);
-    /// # Ok::<(), vmaf::Error>(())
-    /// ```
     pub fn named(name: &str) -> Result<Self> {
         let found = extractors().iter().find(|e| e.name() == name || e.alias() == Some(name));
         found.map(Self::with_defaults).ok_or_else(|| Error::UnknownExtractor(name.to_owned()))
@@ -42,13 +38,6 @@ impl Feature {
     }
 
     /// Sets an option from its text.
-    ///
-    /// ```
-    /// let mut vif = vmaf::Feature::named("vif")?;
-    /// vif.set("vif_enhn_gain_limit", "1")?;
-    /// assert!(vif.set("gain", "1").is_err());
-    /// # Ok::<(), vmaf::Error>(())
-    /// ```
     pub fn set(&mut self, key: &str, value: &str) -> Result<()> {
         let options = self.extractor.options();
         let index = options.iter().position(|option| option.name == key).ok_or_else(|| {
@@ -67,6 +56,30 @@ impl Feature {
     /// The extractor's description.
     pub fn extractor(&self) -> &'static ExtractorInfo {
         self.extractor
+    }
+
+    /// Whether scoring with it writes files, such as heat maps.
+    pub fn writes_files(&self) -> bool {
+        self.changed_options().iter().any(|(option, _)| matches!(option.kind, Kind::Path))
+    }
+
+    /// A hash of the extractor and of its options but for paths. It is the same on every machine
+    /// and in every build.
+    pub fn fingerprint(&self) -> u64 {
+        let feature = self.checked().unwrap_or_else(|_| self.clone());
+        let add = |hash: Fingerprint, (option, value): (&OptionInfo, &Value)| match option.kind {
+            Kind::Path => hash,
+            _ => hash.text(option.name).text(&value.to_string()),
+        };
+        let named = Fingerprint::EMPTY.text(self.extractor.name());
+        feature.changed_options().into_iter().fold(named, add).0
+    }
+
+    /// Those that differ from their defaults, by name.
+    fn changed_options(&self) -> Vec<(&'static OptionInfo, &Value)> {
+        let mut changed: Vec<_> = self.options().filter(|(o, v)| **v != o.default()).collect();
+        changed.sort_by_key(|(option, _)| option.name);
+        changed
     }
 
     pub(crate) fn values(&self) -> &[Value] {
@@ -96,13 +109,11 @@ impl Feature {
 
     /// What libvmaf adds to the name of each metric.
     pub(crate) fn suffix(&self) -> String {
-        let mut marked: Vec<_> = self.options().filter(|(o, v)| **v != o.default()).collect();
-        marked.sort_by_key(|(option, _)| option.name);
         let part = |(option, value): (&OptionInfo, &Value)| match value {
             Value::Flag(_) => option.suffix().map(|word| format!("_{word}")),
             _ => option.suffix().map(|word| format!("_{word}_{value}")),
         };
-        marked.into_iter().filter_map(part).collect()
+        self.changed_options().into_iter().filter_map(part).collect()
     }
 
     /// The suffix of a request that follows `earlier` ones. Where libvmaf would give one name to

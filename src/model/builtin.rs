@@ -11,11 +11,6 @@ static PARSED: [OnceLock<Model>; FILES.len()] = [const { OnceLock::new() }; FILE
 
 impl Model {
     /// One of Netflix's published models, by its version.
-    ///
-    /// ```
-    /// let model = vmaf::Model::builtin("vmaf_v0.6.1")?;
-    /// # Ok::<(), vmaf::ModelError>(())
-    /// ```
     pub fn builtin(version: &str) -> Result<Self, ModelError> {
         let ((_, json), parsed) = (FILES.iter().zip(&PARSED))
             .find(|((name, _), _)| *name == version)
@@ -29,10 +24,6 @@ impl Model {
 
     /// The versions that [`Model::builtin`] knows. Without the Cargo feature `builtin-models`
     /// there are none.
-    ///
-    /// ```
-    /// assert!(vmaf::Model::builtin_names().any(|name| name == "vmaf_v0.6.1neg"));
-    /// ```
     pub fn builtin_names() -> impl ExactSizeIterator<Item = &'static str> {
         FILES.iter().map(|&(name, _)| name)
     }

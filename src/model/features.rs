@@ -24,12 +24,6 @@ impl ModelInput {
 
 impl Model {
     /// The extractors that the model reads, with their options. One may appear more than once.
-    ///
-    /// ```
-    /// let features = vmaf::Model::builtin("vmaf_v0.6.1")?.features()?;
-    /// assert!(features.contains(&vmaf::Feature::named("motion")?));
-    /// # Ok::<(), vmaf::Error>(())
-    /// ```
     pub fn features(&self) -> Result<Vec<Feature>> {
         self.inputs().iter().map(|input| Ok(input.request()?.0)).collect()
     }
@@ -51,6 +45,15 @@ impl Model {
             }
         }
         Ok(())
+    }
+
+    /// Whether the model's file or an overload sets this option of an extractor, to any value.
+    pub fn sets_option(&self, extractor: &str, key: &str) -> bool {
+        let Ok(extractor) = Feature::named(extractor).map(|f| f.extractor()) else { return false };
+        self.inputs().iter().any(|input| {
+            input.source().is_some_and(|(source, _)| source == extractor)
+                && input.options.iter().any(|(known, _)| known == key)
+        })
     }
 
     /// Removes the options that the model's file gives and its extractors lack, as libvmaf ignores

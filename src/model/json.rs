@@ -1,6 +1,6 @@
 //! Reads and validates libvmaf's JSON model format.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Deserialize;
 use serde_json::Value;
@@ -14,23 +14,32 @@ const MAX_INPUTS: usize = 64;
 /// Members are numbered with four digits.
 const MAX_MEMBERS: usize = 10_000;
 
+/// What a model file holds.
+pub struct Contents {
+    pub inputs: Vec<ModelInput>,
+    pub regression: Regression,
+    /// The keys of `model_dict` that mean nothing here.
+    pub unknown_keys: BTreeSet<String>,
+}
+
 /// Reads a plain model, or a collection: an object with a model under each of "0", "1" and on.
-pub fn parse(json: &[u8]) -> Result<(Vec<ModelInput>, Regression), String> {
+pub fn parse(json: &[u8]) -> Result<Contents, String> {
     let root = parse_text(json)?;
+    let is_plain = root.get("model_dict").is_some();
+    let members = if is_plain { vec![&root] } else { collection_members(&root)? };
     let mut builder = RegressionBuilder::default();
-    if root.get("model_dict").is_some() {
-        return Ok((add_member(&mut builder, &root)?, builder.build()));
-    }
-    let mut shared_inputs = None;
-    for (number, member) in collection_members(&root)?.into_iter().enumerate() {
+    let (mut shared_inputs, mut unknown_keys) = (None, BTreeSet::new());
+    for (number, member) in members.into_iter().enumerate() {
         let inputs = add_member(&mut builder, member)
-            .map_err(|cause| format!("member {number}: {cause}"))?;
+            .map_err(|cause| if is_plain { cause } else { format!("member {number}: {cause}") })?;
         if *shared_inputs.get_or_insert_with(|| inputs.clone()) != inputs {
             return Err(format!("member {number} reads other features than member 0"));
         }
+        let keys = member["model_dict"].as_object().into_iter().flat_map(|dict| dict.keys());
+        unknown_keys.extend(keys.filter(|key| !KEYS.contains(&key.as_str())).cloned());
     }
     let inputs = shared_inputs.ok_or("it has no \"model_dict\"")?;
-    Ok((inputs, builder.build()))
+    Ok(Contents { inputs, regression: builder.build(), unknown_keys })
 }
 
 /// `serde_json` refuses nesting deeper than 128 levels.
@@ -72,6 +81,22 @@ fn add_member(builder: &mut RegressionBuilder, member: &Value) -> Result<Vec<Mod
 struct ModelFile {
     model_dict: ModelDict,
 }
+
+/// The fields of [`ModelDict`], and then `feature_dict`, which only Netflix's training tools read.
+/// `#[serde(flatten)]` could gather the other keys, but errors would lose their paths.
+const KEYS: [&str; 11] = [
+    "model_type",
+    "feature_names",
+    "feature_opts_dicts",
+    "norm_type",
+    "slopes",
+    "intercepts",
+    "chroma_correction_parameter",
+    "model",
+    "score_transform",
+    "score_clip",
+    "feature_dict",
+];
 
 #[derive(Deserialize)]
 struct ModelDict {

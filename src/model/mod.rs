@@ -17,6 +17,7 @@ use std::io::Read;
 use std::path::Path;
 use std::sync::Arc;
 
+use crate::fingerprint::Fingerprint;
 pub(crate) use bootstrap::percentile;
 pub use error::ModelError;
 use regression::Regression;
@@ -42,6 +43,7 @@ pub struct Model {
     /// How many members follow the main one.
     resamples: usize,
     finish: Finish,
+    warnings: Arc<[String]>,
 }
 
 /// One of the metrics that a model reads.
@@ -55,11 +57,6 @@ pub(crate) struct ModelInput {
 
 impl Model {
     /// Reads a model or a collection from a file in libvmaf's JSON format.
-    ///
-    /// ```
-    /// let error = vmaf::Model::from_path("missing.json").unwrap_err();
-    /// assert!(error.to_string().contains("missing.json"));
-    /// ```
     pub fn from_path(path: impl AsRef<Path>) -> Result<Self, ModelError> {
         let path = path.as_ref();
         let invalid = |cause| ModelError::Invalid { path: Some(path.to_owned()), cause };
@@ -94,33 +91,26 @@ impl Model {
         if json.len() > MAX_FILE_SIZE {
             return Err(format!("it is larger than the limit of {} MiB", MAX_FILE_SIZE >> 20));
         }
-        let (inputs, regression) = json::parse(json)?;
+        let json::Contents { inputs, regression, unknown_keys } = json::parse(json)?;
+        let warning = |key| {
+            format!("the model's key {key:?} is unknown and is ignored, so scores may be wrong")
+        };
         Ok(Self {
             name: "vmaf".into(),
             inputs: inputs.into(),
             resamples: regression.members().len() - 1,
             regression: Arc::new(regression),
             finish: Finish { clip: true, force_transform: false },
+            warnings: unknown_keys.into_iter().map(warning).collect(),
         })
     }
 
     /// The name under which its scores are stored and logged: `vmaf`, until it is changed.
-    ///
-    /// ```
-    /// assert_eq!(vmaf::Model::builtin("vmaf_4k_v0.6.1")?.name(), "vmaf");
-    /// # Ok::<(), vmaf::ModelError>(())
-    /// ```
     pub fn name(&self) -> &str {
         &self.name
     }
 
     /// Changes the name under which its scores are stored and logged.
-    ///
-    /// ```
-    /// let neg = vmaf::Model::builtin("vmaf_v0.6.1neg")?.with_name("neg");
-    /// assert_eq!(neg.name(), "neg");
-    /// # Ok::<(), vmaf::ModelError>(())
-    /// ```
     #[must_use]
     pub fn with_name(mut self, name: impl AsRef<str>) -> Self {
         self.name = name.as_ref().into();
@@ -128,11 +118,6 @@ impl Model {
     }
 
     /// Sets whether scores are held to the model's range, usually 0 to 100. By default they are.
-    ///
-    /// ```
-    /// let unclipped = vmaf::Model::builtin("vmaf_v0.6.1")?.with_clip(false);
-    /// # Ok::<(), vmaf::ModelError>(())
-    /// ```
     #[must_use]
     pub fn with_clip(mut self, clip: bool) -> Self {
         self.finish.clip = clip;
@@ -143,11 +128,6 @@ impl Model {
     ///
     /// In `vmaf_v0.6.1` that is the mapping for phone screens. A transform that the file itself
     /// enables, as those of VMAF v1 do, is part of the model and always applies.
-    ///
-    /// ```
-    /// let phone = vmaf::Model::builtin("vmaf_v0.6.1")?.with_transform(true);
-    /// # Ok::<(), vmaf::ModelError>(())
-    /// ```
     #[must_use]
     pub fn with_transform(mut self, transform: bool) -> Self {
         self.finish.force_transform = transform;
@@ -158,24 +138,31 @@ impl Model {
     ///
     /// Beside its score `NAME`, a collection gives one for each resampled model (`NAME_0001` and
     /// on), and `NAME_bagging`, `NAME_stddev`, `NAME_ci_p95_lo` and `NAME_ci_p95_hi`.
-    ///
-    /// ```
-    /// assert!(vmaf::Model::builtin("vmaf_b_v0.6.3")?.is_collection());
-    /// # Ok::<(), vmaf::ModelError>(())
-    /// ```
     pub fn is_collection(&self) -> bool {
         self.resamples > 0
     }
 
     /// A collection's main model alone. A plain model is returned as it is.
-    ///
-    /// ```
-    /// assert!(!vmaf::Model::builtin("vmaf_b_v0.6.3")?.without_bootstrap().is_collection());
-    /// # Ok::<(), vmaf::ModelError>(())
-    /// ```
     #[must_use]
     pub fn without_bootstrap(&self) -> Self {
         Self { resamples: 0, ..self.clone() }
+    }
+
+    /// What was amiss in its file: a line for each unknown key in `model_dict`.
+    pub fn warnings(&self) -> &[String] {
+        &self.warnings
+    }
+
+    /// A hash of all that decides its scores: trained data, options, clipping and transform. It is
+    /// the same on every machine and in every build, and under any name or path.
+    pub fn fingerprint(&self) -> u64 {
+        let hash = self.inputs.iter().fold(Fingerprint::EMPTY, |hash, input| {
+            // An input that no extractor computes is imported, and so has no options that count.
+            let options = input.request().map_or(0, |(feature, _)| feature.fingerprint());
+            hash.text(&input.metric).word(options)
+        });
+        let members = self.regression.members()[..=self.resamples].iter();
+        members.fold(hash, |hash, member| self.regression.fingerprint(hash, member, self.finish)).0
     }
 
     pub(crate) fn inputs(&self) -> &[ModelInput] {

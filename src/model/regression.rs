@@ -7,7 +7,8 @@
 use std::collections::HashMap;
 
 use super::svm::{Kernel, Svm};
-use super::transform::Mapping;
+use super::transform::{Finish, Mapping};
+use crate::fingerprint::Fingerprint;
 
 /// A linear map from a metric's or a score's own range to the one that the regression works in.
 #[derive(Clone, Copy, PartialEq)]
@@ -101,6 +102,24 @@ impl Eq for Regression {}
 impl Regression {
     pub fn members(&self) -> &[Member] {
         &self.members
+    }
+
+    /// Adds all that the scores of `member` depend on, but not how members share vectors.
+    pub fn fingerprint(&self, hash: Fingerprint, member: &Member, finish: Finish) -> Fingerprint {
+        let Member { basis, terms, rho, scale, mapping } = member;
+        let Basis { preparation: Preparation { scales, correction }, kernel, vectors } =
+            &self.bases[*basis];
+        let correction = correction.map(|c| [c.strength, c.luma as f64, c.chroma as f64]);
+        let mut hash = hash.numbers(&kernel.numbers()).numbers(&[*rho]);
+        hash = hash.numbers(correction.as_slice().as_flattened());
+        for scale in scales.iter().chain([scale]) {
+            hash = hash.numbers(&[scale.slope, scale.intercept]);
+        }
+        for &(weight, vector) in terms {
+            hash =
+                hash.numbers(&[weight]).numbers(&vectors[vector * scales.len()..][..scales.len()]);
+        }
+        mapping.fingerprint(hash, finish)
     }
 
     /// For each basis, the kernel's value at each of its vectors.

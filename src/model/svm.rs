@@ -16,6 +16,16 @@ pub enum Kernel {
 }
 
 impl Kernel {
+    /// Its kind, and then its parameters.
+    pub fn numbers(self) -> Vec<f64> {
+        match self {
+            Self::Linear => vec![0.0],
+            Self::Polynomial { gamma, coef0, degree } => vec![1.0, gamma, coef0, degree.into()],
+            Self::Radial { gamma } => vec![2.0, gamma],
+            Self::Sigmoid { gamma, coef0 } => vec![3.0, gamma, coef0],
+        }
+    }
+
     pub fn evaluate(self, input: &[f64], vector: &[f64]) -> f64 {
         let pairs = || input.iter().zip(vector);
         let dot = || pairs().map(|(x, y)| x * y).sum::<f64>();

@@ -219,3 +219,40 @@ mod builtin {
         assert_eq!(model.without_bootstrap().predict(&SOFT), scores[..1]);
     }
 }
+
+#[test]
+fn a_fingerprint_follows_the_scores_and_nothing_else() {
+    let with = |changes| load(&small_model(RADIAL, changes)).unwrap();
+    let extras = json!({"score_clip": [0, 100], "score_transform": {"p0": 1.0, "p1": 0.5}});
+    let model = with(extras);
+    // Stored parts hold fingerprints, so this value must never change.
+    assert_eq!(model.fingerprint(), 9_157_634_457_310_838_143);
+    let overloaded = |key, value| {
+        let mut model = model.clone();
+        model.overload("motion", key, value).unwrap();
+        assert!(model.sets_option("motion", key) && !model.sets_option("adm", key));
+        model
+    };
+    for same in [model.clone().with_name("other"), overloaded("motion_fps_weight", "1.0")] {
+        assert_eq!(same.fingerprint(), model.fingerprint());
+    }
+    let others = [
+        overloaded("motion_fps_weight", "2"),
+        model.clone().with_clip(false),
+        model.clone().with_transform(true),
+        with(json!({"score_clip": [0, 100], "slopes": [0.01, 2, 0.2]})),
+        load(&small_model(LINEAR, json!({"score_clip": [0, 100]}))).unwrap(),
+    ];
+    let mut all: Vec<_> = others.iter().chain([&model]).map(Model::fingerprint).collect();
+    all.sort_unstable();
+    assert!(all.is_sorted_by(|a, b| a < b));
+}
+
+#[test]
+fn unknown_keys_are_named() {
+    let model = load(&small_model(LINEAR, json!({"conversion_target": {}, "feature_dict": {}})));
+    assert!(matches!(model.unwrap().warnings(), [only] if only.contains("conversion_target")));
+    for name in Model::builtin_names() {
+        assert_eq!(Model::builtin(name).unwrap().warnings(), [""; 0]);
+    }
+}

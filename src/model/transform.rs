@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Deserializer};
 
+use crate::fingerprint::Fingerprint;
+
 /// The caller's choices.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Finish {
@@ -31,17 +33,28 @@ impl Mapping {
         Ok(Self { transform, range })
     }
 
+    /// The transform and the range, where `finish` applies them.
+    fn steps(&self, finish: Finish) -> (Option<&Transform>, Option<[f64; 2]>) {
+        let transform = self.transform.as_ref().filter(|t| t.enabled || finish.force_transform);
+        (transform, self.range.filter(|_| finish.clip))
+    }
+
     pub fn apply(&self, prediction: f64, finish: Finish) -> f64 {
-        let score = match &self.transform {
-            Some(transform) if transform.enabled || finish.force_transform => {
-                transform.apply(prediction)
-            }
-            _ => prediction,
+        let (transform, range) = self.steps(finish);
+        let score = transform.map_or(prediction, |transform| transform.apply(prediction));
+        range.map_or(score, |[min, max]| score.clamp(min, max))
+    }
+
+    pub fn fingerprint(&self, hash: Fingerprint, finish: Finish) -> Fingerprint {
+        let (transform, range) = self.steps(finish);
+        let hash = hash.numbers(range.as_slice().as_flattened());
+        let Some(Transform { enabled: _, p0, p1, p2, knots, out_lte_in, out_gte_in }) = transform
+        else {
+            return hash;
         };
-        match self.range {
-            Some([min, max]) if finish.clip => score.clamp(min, max),
-            _ => score,
-        }
+        let hash = [p0, p1, p2].iter().fold(hash, |hash, term| hash.numbers(term.as_slice()));
+        let knots = knots.as_deref().unwrap_or_default().as_flattened();
+        hash.numbers(knots).word((*out_lte_in).into()).word((*out_gte_in).into())
     }
 }
 

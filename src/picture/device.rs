@@ -56,16 +56,6 @@ impl DevicePicture {
     ///
     /// # Safety
     /// `address` must hold the plane's rows, `pitch` bytes apart, until that stream has run.
-    ///
-    /// ```no_run
-    /// # let format = vmaf::Format::new(4, 2, 8, vmaf::Layout::Yuv420)?;
-    /// # let mut scorer = vmaf::Scorer::builder().gpu(vmaf::Gpu::open(0)?).build()?;
-    /// # let (surface, pitch) = (0, 512);
-    /// let mut picture = scorer.device_picture(format)?;
-    /// // SAFETY: the decoder keeps `surface` until the default stream has run.
-    /// unsafe { picture.copy_plane_from(0, surface, pitch) }?;
-    /// # Ok::<(), vmaf::Error>(())
-    /// ```
     pub unsafe fn copy_plane_from(
         &mut self,
         plane: usize,

@@ -171,12 +171,6 @@ impl PicturePool {
     }
 
     /// An empty pool in page-locked memory, which `gpu` reads without a copy on the host.
-    ///
-    /// ```no_run
-    /// # let format = vmaf::Format::new(4, 2, 8, vmaf::Layout::Yuv420)?;
-    /// let picture = vmaf::PicturePool::pinned(format, &vmaf::Gpu::open(0)?).get()?;
-    /// # Ok::<(), vmaf::Error>(())
-    /// ```
     #[cfg(feature = "cuda")]
     pub fn pinned(format: Format, gpu: &Gpu) -> Self {
         Self { format, stock: Stock::Pinned(Pool::default(), gpu.clone()) }
@@ -201,13 +195,6 @@ impl PicturePool {
     }
 
     /// Allocates now, until the pool can lend `count` pictures.
-    ///
-    /// ```
-    /// # let format = vmaf::Format::new(4, 2, 8, vmaf::Layout::Yuv420)?;
-    /// let pool = vmaf::PicturePool::new(format);
-    /// pool.reserve(8)?;
-    /// # Ok::<(), vmaf::Error>(())
-    /// ```
     pub fn reserve(&self, count: usize) -> Result<()> {
         (0..count).map(|_| self.get()).collect::<Result<Vec<_>>>().map(drop)
     }

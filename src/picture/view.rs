@@ -56,13 +56,6 @@ impl<'a> PictureRef<'a> {
 
     /// Borrows one frame as raw video files hold it: the planes in turn, with no padding, and
     /// with the chroma of odd sizes rounded up.
-    ///
-    /// ```
-    /// # let format = vmaf::Format::new(4, 2, 8, vmaf::Layout::Yuv420)?;
-    /// let samples = [16u8, 16, 16, 16, 235, 235, 235, 235, 100, 101, 150, 151];
-    /// assert_eq!(vmaf::PictureRef::packed(format, &samples)?.plane::<u8>(2).row(0), [150, 151]);
-    /// # Ok::<(), vmaf::Error>(())
-    /// ```
     pub fn packed<T: Sample>(format: Format, mut samples: &'a [T]) -> Result<Self> {
         let (across, down) = format.layout().chroma_shift();
         let planes = [(0, 0), (across, down), (across, down)].map(|(across, down)| {

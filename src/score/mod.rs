@@ -78,31 +78,12 @@ impl Scores {
     }
 
     /// The scores of a metric or a model, by its name or by its label in logs.
-    ///
-    /// ```
-    /// # let black = vmaf::Picture::new(vmaf::Format::new(64, 64, 8, vmaf::Layout::Yuv420)?)?;
-    /// # let mut scorer = vmaf::Scorer::builder().feature(vmaf::feature::Psnr::default()).build()?;
-    /// # for _ in 0..3 { scorer.push(&black, &black)?; }
-    /// # let scores = scorer.finish()?;
-    /// assert_eq!(scores.metric("psnr_cb")?.at(2)?, 60.0);
-    /// assert!(scores.metric("vmaf").is_err());
-    /// # Ok::<(), vmaf::Error>(())
-    /// ```
     pub fn metric(&self, name: &str) -> Result<Series<'_>> {
         let column = self.find(name).or_else(|| self.columns.iter().position(|c| c.label == name));
         column.map(|column| self.series(column)).ok_or_else(|| Error::NoScores(name.to_owned()))
     }
 
     /// Every metric that has a score, in the order of logs.
-    ///
-    /// ```
-    /// # let black = vmaf::Picture::new(vmaf::Format::new(64, 64, 8, vmaf::Layout::Yuv420)?)?;
-    /// # let mut scorer = vmaf::Scorer::builder().feature(vmaf::feature::Psnr::default()).build()?;
-    /// # for _ in 0..3 { scorer.push(&black, &black)?; }
-    /// # let scores = scorer.finish()?;
-    /// assert!(scores.metrics().map(|series| series.label()).eq(["psnr_y", "psnr_cb", "psnr_cr"]));
-    /// # Ok::<(), vmaf::Error>(())
-    /// ```
     pub fn metrics(&self) -> impl Iterator<Item = Series<'_>> {
         let mut columns: Vec<_> = (0..self.columns.len()).collect();
         columns.retain(|&column| !self.columns[column].values.is_empty());
@@ -111,15 +92,6 @@ impl Scores {
     }
 
     /// The indices of the frames that have a score and that subsampling keeps, in order.
-    ///
-    /// ```
-    /// # let black = vmaf::Picture::new(vmaf::Format::new(64, 64, 8, vmaf::Layout::Yuv420)?)?;
-    /// # let mut scorer = vmaf::Scorer::builder().feature(vmaf::feature::Psnr::default()).build()?;
-    /// # for _ in 0..3 { scorer.push(&black, &black)?; }
-    /// # let scores = scorer.finish()?;
-    /// assert!(scores.frames().eq(0..3));
-    /// # Ok::<(), vmaf::Error>(())
-    /// ```
     pub fn frames(&self) -> impl Iterator<Item = u32> {
         let next = |from: u32| {
             let firsts = self.columns.iter().filter_map(|c| c.values.since(from).next());

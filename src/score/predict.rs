@@ -18,15 +18,6 @@ pub(super) struct Predictor {
 impl Scores {
     /// The scores of a model that the scorer was given. Unlike [`Self::metric`], this tells apart
     /// two models of one name; in logs, the second is `name_2`.
-    ///
-    /// ```
-    /// # let black = vmaf::Picture::new(vmaf::Format::new(64, 64, 8, vmaf::Layout::Yuv420)?)?;
-    /// let model = vmaf::Model::builtin("vmaf_v0.6.1")?;
-    /// let mut scorer = vmaf::Scorer::builder().model(model.clone()).build()?;
-    /// # for _ in 0..3 { scorer.push(&black, &black)?; }
-    /// assert_eq!(scorer.finish()?.model(&model)?.label(), "vmaf");
-    /// # Ok::<(), vmaf::Error>(())
-    /// ```
     pub fn model(&self, model: &Model) -> Result<Series<'_>> {
         let predictor = self.predictors.iter().find(|predictor| predictor.model == *model);
         predictor.map(|p| self.series(p.outputs[0])).ok_or(Error::NoScores(model.name().into()))

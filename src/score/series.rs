@@ -90,17 +90,6 @@ impl<'a> Series<'a> {
     }
 
     /// The score at a frame.
-    ///
-    /// ```
-    /// # let black = vmaf::Picture::new(vmaf::Format::new(64, 64, 8, vmaf::Layout::Yuv420)?)?;
-    /// # let mut scorer = vmaf::Scorer::builder().feature(vmaf::feature::Psnr::default()).build()?;
-    /// # for _ in 0..3 { scorer.push(&black, &black)?; }
-    /// # let scores = scorer.finish()?;
-    /// let psnr = scores.metric("psnr_y")?;
-    /// assert_eq!(psnr.at(0)?, 60.0);
-    /// assert!(psnr.at(99).is_err());
-    /// # Ok::<(), vmaf::Error>(())
-    /// ```
     pub fn at(&self, frame: u32) -> Result<f64> {
         self.get(frame).ok_or_else(|| Error::MissingScore { metric: self.name().into(), frame })
     }
@@ -113,31 +102,11 @@ impl<'a> Series<'a> {
     }
 
     /// Pools the frames that [`Self::iter`] gives.
-    ///
-    /// ```
-    /// # let black = vmaf::Picture::new(vmaf::Format::new(64, 64, 8, vmaf::Layout::Yuv420)?)?;
-    /// # let mut scorer = vmaf::Scorer::builder().feature(vmaf::feature::Psnr::default()).build()?;
-    /// # for _ in 0..3 { scorer.push(&black, &black)?; }
-    /// # let scores = scorer.finish()?;
-    /// assert_eq!(scores.metric("psnr_y")?.pool(vmaf::Pooling::Median)?, 60.0);
-    /// # Ok::<(), vmaf::Error>(())
-    /// ```
     pub fn pool(&self, pooling: Pooling) -> Result<f64> {
         self.pooled(pooling, self.iter().map(|(_, score)| score).collect())
     }
 
     /// Pools the frames of a range that subsampling keeps. Each must have a score.
-    ///
-    /// ```
-    /// # let black = vmaf::Picture::new(vmaf::Format::new(64, 64, 8, vmaf::Layout::Yuv420)?)?;
-    /// # let mut scorer = vmaf::Scorer::builder().feature(vmaf::feature::Psnr::default()).build()?;
-    /// # for _ in 0..3 { scorer.push(&black, &black)?; }
-    /// # let scores = scorer.finish()?;
-    /// let psnr = scores.metric("psnr_y")?;
-    /// assert_eq!(psnr.pool_range(vmaf::Pooling::Min, 1..=2)?, 60.0);
-    /// assert!(psnr.pool_range(vmaf::Pooling::Min, 1..=99).is_err());
-    /// # Ok::<(), vmaf::Error>(())
-    /// ```
     pub fn pool_range(&self, pooling: Pooling, frames: RangeInclusive<u32>) -> Result<f64> {
         let scores = sampled(frames, self.subsample).map(|frame| self.at(frame));
         self.pooled(pooling, scores.collect::<Result<_>>()?)

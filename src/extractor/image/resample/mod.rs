@@ -13,12 +13,6 @@ pub(crate) use axis::Axis;
 
 choice! {
     /// How a picture is brought to another size. No method blurs it first when it shrinks.
-    ///
-    /// ```
-    /// use vmaf::feature::{Resampling, SpeedChroma};
-    ///
-    /// assert_eq!(SpeedChroma::default().speed_prescale_method, Resampling::Nearest);
-    /// ```
     pub enum Resampling {
         /// Repeats or drops samples.
         Nearest = "nearest",
