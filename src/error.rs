@@ -32,6 +32,22 @@ pub enum Error {
         found: Format,
     },
 
+    /// A picture has more than a few samples that its depth cannot hold.
+    #[error(
+        "the {side} picture of frame {frame} has many samples above {}, the peak at {} bits; \
+         its bit depth is probably wrong", format.peak(), format.depth()
+    )]
+    AbovePeak {
+        /// `"reference"` or `"distorted"`.
+        side: &'static str,
+        /// The index of the encode that was being scored.
+        encode: usize,
+        /// The frame's index in that encode.
+        frame: u32,
+        /// The format that the picture claims.
+        format: Format,
+    },
+
     /// No extractor has this name.
     #[error("could not initialize feature extractor {0:?}: no extractor has that name")]
     UnknownExtractor(String),
@@ -146,11 +162,25 @@ pub enum Error {
     #[error(transparent)]
     Model(Arc<ModelError>),
 
-    /// The operating system refused a file or a thread.
+    /// The operating system refused a file.
     #[error("could not {action}: {cause}")]
     System {
         /// What was being done.
         action: String,
+        /// The system's reason.
+        cause: Arc<std::io::Error>,
+    },
+
+    /// The system would not start a thread.
+    #[error(
+        "could not start thread {number} of {wanted}: {cause}; ask for fewer threads, or raise \
+         the limit on processes or on memory"
+    )]
+    NoThread {
+        /// The thread that failed, counted from 1.
+        number: usize,
+        /// How many were to be started.
+        wanted: usize,
         /// The system's reason.
         cause: Arc<std::io::Error>,
     },

@@ -50,14 +50,15 @@ mod simd;
 pub use convert::{Area, Conversion, Converter, Turn};
 #[cfg(feature = "cuda")]
 pub use cuda::Gpu;
-pub use engine::{FrameScores, Input, Scorer, ScorerBuilder};
+pub use engine::{Encode, EncodeMut, FrameScores, Input, Scorer, ScorerBuilder};
 pub use error::{Error, Result};
 pub use extractor::Aggregate;
 pub use feature::Feature;
 pub use model::{Model, ModelError};
-#[cfg(feature = "cuda")]
-pub use picture::DevicePicture;
+pub use picture::SemiPlanarRef;
 pub use picture::{Colour, Levels, Matrix, Primaries, Siting, Transfer};
+#[cfg(feature = "cuda")]
+pub use picture::{DevicePicture, Surface};
 pub use picture::{Format, Layout, Picture, PicturePool, PictureRef, Plane, PlaneMut, Sample};
 pub use report::{LIBVMAF_VERSION, LogFormat, LogOptions, OutputFile, Precision};
 pub use score::{Pooling, Scores, Series};

@@ -2,13 +2,48 @@
 
 use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 
 use bytemuck::{Pod, Zeroable};
+use memmap2::MmapMut;
 
 use crate::{Error, Result};
 
 pub(crate) const CACHE_LINE: usize = 64;
+
+/// What must stay free for the small allocations that cannot fail, such as a task's box.
+const HEADROOM: usize = 4 << 20;
+/// How much may be allocated between two looks at the headroom, each of which takes system calls.
+const UNCHECKED: usize = HEADROOM / 8;
+
+/// Fails unless `bytes` more would leave the headroom free. Under a cap on memory, it is then an
+/// allocation that can fail which meets the cap.
+pub(crate) fn check_headroom(bytes: usize) -> Result<()> {
+    static SINCE_LOOK: AtomicUsize = AtomicUsize::new(0);
+    let counted = bytes.min(UNCHECKED);
+    if SINCE_LOOK.fetch_add(counted, Ordering::Relaxed) + counted >= UNCHECKED {
+        // The pages are never touched.
+        MmapMut::map_anon(bytes.saturating_add(HEADROOM)).map_err(|_| out_of_memory(bytes))?;
+        SINCE_LOOK.store(0, Ordering::Relaxed);
+    }
+    Ok(())
+}
+
+pub(crate) fn out_of_memory(bytes: usize) -> Error {
+    Error::OutOfMemory { memory: "host", bytes }
+}
+
+/// Lets `values` take `count` more without allocating.
+pub(crate) fn make_room<T>(values: &mut Vec<T>, count: usize) -> Result<()> {
+    if values.capacity() - values.len() >= count {
+        return Ok(());
+    }
+    let more = count.max(values.len());
+    let bytes = more.saturating_add(values.len()).saturating_mul(size_of::<T>());
+    check_headroom(bytes)?;
+    values.try_reserve_exact(more).map_err(|_| out_of_memory(bytes))
+}
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C, align(64))]
@@ -27,7 +62,7 @@ impl<T: Pod> Buffer<T> {
         let bytes = len.saturating_mul(size_of::<T>());
         let count = bytes.div_ceil(CACHE_LINE);
         let mut lines = Vec::new();
-        lines.try_reserve_exact(count).map_err(|_| Error::OutOfMemory { memory: "host", bytes })?;
+        make_room(&mut lines, count)?;
         lines.resize(count, Line::zeroed());
         Ok(Self { lines, len, element: PhantomData })
     }
@@ -62,13 +97,13 @@ pub(crate) struct Pool<T>(Arc<Mutex<Vec<T>>>);
 impl<T> Pool<T> {
     /// Lends the item that came back last, as it is the likeliest to be in cache, or a new one.
     pub fn lease(&self, make: impl FnOnce() -> Result<T>) -> Result<Lease<T>> {
-        let spare = lock(&self.0).pop();
+        let spare = self.spares().pop();
         Ok(self.adopt(spare.map_or_else(make, Ok)?))
     }
 
     /// Lends an item that has not been in the pool yet.
     pub fn adopt(&self, item: T) -> Lease<T> {
-        Lease { item: Some(item), home: self.clone() }
+        Lease { item: Some(item), home: Arc::downgrade(&self.0) }
     }
 
     /// The items that are not on loan.
@@ -89,10 +124,10 @@ impl<T> Clone for Pool<T> {
     }
 }
 
-/// An item that returns to its [`Pool`] when dropped.
+/// An item that returns to its [`Pool`] when dropped, or is freed if the pool has gone.
 pub(crate) struct Lease<T> {
     item: Option<T>,
-    home: Pool<T>,
+    home: Weak<Mutex<Vec<T>>>,
 }
 
 impl<T> Deref for Lease<T> {
@@ -111,6 +146,8 @@ impl<T> DerefMut for Lease<T> {
 
 impl<T> Drop for Lease<T> {
     fn drop(&mut self) {
-        self.home.spares().extend(self.item.take());
+        if let Some(home) = self.home.upgrade() {
+            lock(&home).extend(self.item.take());
+        }
     }
 }

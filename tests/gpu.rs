@@ -4,10 +4,14 @@
 
 mod support;
 
+use cudarc::driver::sys;
 use support::clip::{Clip, Content};
-use support::gpu::{fill, gpu_or_skip};
+use support::gpu::{fill, gpu_or_skip, in_context};
+use support::jobs::{self, on_host, with_features};
 use support::{all_scores, feature, score_clip};
-use vmaf::{Error, Layout, Model, Picture, Scorer, ScorerBuilder, Scores};
+use vmaf::{
+    Error, Gpu, Input, Layout, Model, Picture, Sample, Scorer, ScorerBuilder, Scores, Surface,
+};
 
 /// More than fit in flight, so that lanes and pictures are reused.
 const FRAMES: u32 = 90;
@@ -142,4 +146,94 @@ fn a_plane_can_be_filled_from_device_memory() {
         all_scores(&scorer.finish().unwrap()),
         all_scores(&score_clip(vmaf(), clip(), 0..1))
     );
+}
+
+fn on_device(scorer: &mut Scorer, source: Picture) -> Input<'static> {
+    let picture = scorer.device_picture(source.format()).unwrap();
+    fill(scorer.gpu().unwrap(), &picture, &source, 3);
+    picture.into()
+}
+
+#[test]
+fn each_encode_of_a_ladder_scores_as_it_does_alone() {
+    let Some(gpu) = gpu_or_skip() else { return };
+    let job = Scorer::builder().gpu(gpu);
+    jobs::ladder(&job, 8, &on_host);
+    jobs::ladder(&job, 10, &on_device);
+    jobs::ladder(&job.device_memory(0), 8, &on_device);
+}
+
+#[test]
+fn pictures_with_converters_score_as_converted_ones_do() {
+    let Some(gpu) = gpu_or_skip() else { return };
+    for features in ["vif motion", "psnr float_motion", "psnr_hvs"] {
+        jobs::conversions(&Scorer::builder().gpu(gpu.clone()), features, &on_host);
+        jobs::conversions(&Scorer::builder().gpu(gpu.clone()), features, &on_device);
+    }
+}
+
+#[test]
+fn more_than_a_few_samples_above_the_peak_are_refused() {
+    let Some(gpu) = gpu_or_skip() else { return };
+    jobs::peak(&Scorer::builder().gpu(gpu.clone()), &on_host);
+    jobs::peak(&Scorer::builder().gpu(gpu), &on_device);
+}
+
+/// Scores surfaces that arrive on a stream of their own, each behind some slow work.
+fn score_surfaces<T: Sample + TryFrom<u16>>(gpu: &Gpu, job: ScorerBuilder, clip: Clip) -> Scores {
+    const BALLAST: usize = 1 << 28;
+    let mut scorer = job.gpu(gpu.clone()).build().unwrap();
+    // SAFETY: each copy stays within the allocation, which outlives the stream's work.
+    in_context(gpu, || unsafe {
+        let (mut stream, mut memory) = (std::ptr::null_mut(), 0);
+        let independent = sys::CUstream_flags::CU_STREAM_NON_BLOCKING as u32;
+        sys::cuStreamCreate(&mut stream, independent).result().unwrap();
+        sys::cuMemAlloc_v2(&mut memory, 2 * BALLAST).result().unwrap();
+        let mut free = memory + BALLAST as u64;
+        for frame in 0..5 {
+            let [reference, distorted] = clip.frame(frame).map(|source| {
+                let (planes, stride) = jobs::interleaved::<T>(&source);
+                let [luma, chroma] = planes.map(|plane| {
+                    let bytes = size_of_val(&plane[..]);
+                    sys::cuMemcpyHtoDAsync_v2(free, plane.as_ptr().cast(), bytes, stream)
+                        .result()
+                        .unwrap();
+                    free += bytes as u64;
+                    free - bytes as u64
+                });
+                let mut picture = scorer.device_picture(clip.format).unwrap();
+                (0..20).for_each(|_| {
+                    sys::cuMemsetD8Async(memory, 0, BALLAST, stream).result().unwrap()
+                });
+                let surface = Surface { luma, chroma, pitch: stride * size_of::<T>() };
+                assert!(
+                    picture
+                        .copy_from_surface(Surface { pitch: 8, ..surface }, stream.cast())
+                        .is_err()
+                );
+                picture.copy_from_surface(surface, stream.cast()).unwrap();
+                picture
+            });
+            scorer.push(reference, distorted).unwrap();
+        }
+        scorer.flush().unwrap();
+        sys::cuMemFree_v2(memory).result().unwrap();
+        sys::cuStreamDestroy_v2(stream).result().unwrap();
+    });
+    scorer.finish().unwrap()
+}
+
+#[test]
+fn decoders_formats_score_as_their_planes_do() {
+    let Some(gpu) = gpu_or_skip() else { return };
+    jobs::semi_planar::<u16>(&Scorer::builder().gpu(gpu.clone()), 10);
+    for (depth, features) in [(8, "psnr motion"), (10, "psnr"), (12, "psnr_hvs"), (16, "psnr")] {
+        let clip = Clip::new(Content::Natural, 131, 35, depth, Layout::Yuv420);
+        let job = with_features(Scorer::builder(), features);
+        let score = if depth == 8 { score_surfaces::<u8> } else { score_surfaces::<u16> };
+        assert_eq!(
+            all_scores(&score(&gpu, job.clone(), clip)),
+            all_scores(&score_clip(job, clip, 0..5))
+        );
+    }
 }

@@ -3,9 +3,12 @@
 mod support;
 
 use support::clip::{Clip, Content};
+use support::jobs::{self, on_host};
 use support::{all_scores, feature, score_clip};
 use vmaf::feature::{Motion, Psnr};
-use vmaf::{Error, Format, Layout, Model, Picture, PictureRef, Pooling, Scorer, ScorerBuilder};
+use vmaf::{
+    Encode, Error, Format, Layout, Model, Picture, PictureRef, Pooling, Scorer, ScorerBuilder,
+};
 
 fn clip() -> Clip {
     Clip::new(Content::Natural, 99, 65, 10, Layout::Yuv420)
@@ -268,4 +271,75 @@ fn scorers_and_pictures_move_between_threads() {
     let finish = move |mut scorer: Scorer| scorer.push(reference, distorted).and(scorer.finish());
     let scores = std::thread::spawn(|| finish(scorer)).join().unwrap().unwrap();
     assert_eq!(all_scores(&scores), all_scores(&score_clip(vmaf(), clip(), 0..1)));
+}
+
+fn back_ends() -> [ScorerBuilder; 3] {
+    [0, 1, 3].map(|threads| Scorer::builder().threads(threads))
+}
+
+#[test]
+fn each_encode_of_a_ladder_scores_as_it_does_alone() {
+    back_ends().iter().zip([8, 10, 8]).for_each(|(job, depth)| jobs::ladder(job, depth, &on_host));
+}
+
+#[test]
+fn a_ladder_takes_all_of_a_submission_or_none() {
+    let [reference, distorted] = clip().frame(0);
+    let mut scorer = vmaf().encode(Encode::new()).encode(Encode::new()).build().unwrap();
+    let mut push = |frames: &[(usize, u32)]| {
+        scorer.push_encodes(&reference, frames.iter().map(|&(e, frame)| (e, frame, &distorted)))
+    };
+    push(&[(1, 5)]).unwrap();
+    assert!(matches!(push(&[(0, 0), (1, 7)]), Err(Error::FrameOrder { .. })));
+    assert!(matches!(push(&[(0, 0), (2, 0)]), Err(Error::InvalidArgument(_))));
+    assert!(matches!(push(&[(0, 0), (0, 1)]), Err(Error::InvalidArgument(_))));
+    push(&[]).unwrap();
+    push(&[(0, 0), (1, 6)]).unwrap();
+    let scores = scorer.finish_encodes().unwrap();
+    assert!(scores[0].frames().eq([0]) && scores[1].frames().eq([5, 6]));
+}
+
+#[test]
+fn pictures_with_converters_score_as_converted_ones_do() {
+    for (job, features) in back_ends().iter().zip(["psnr motion", "vif motion", "psnr motion"]) {
+        jobs::conversions(job, features, &on_host);
+    }
+}
+
+#[test]
+fn more_than_a_few_samples_above_the_peak_are_refused() {
+    back_ends().iter().for_each(|job| jobs::peak(job, &on_host));
+}
+
+#[test]
+fn eight_bits_read_as_ten_are_refused() {
+    let bytes = Clip::new(Content::Natural, 198, 65, 8, Layout::Yuv400).frame(0);
+    let pairs = support::byte_rows(&bytes[0], 0).concat();
+    let samples: Vec<_> =
+        pairs.as_chunks().0.iter().map(|&pair| u16::from_le_bytes(pair)).collect();
+    let picture = PictureRef::packed(Format::new(99, 65, 10, Layout::Yuv400).unwrap(), &samples);
+    let outcome = vmaf().build().unwrap().push(picture.clone().unwrap(), picture.unwrap());
+    assert!(matches!(outcome, Err(Error::AbovePeak { side: "reference", frame: 0, .. })));
+}
+
+#[test]
+fn no_picture_is_held_once_a_failure_is_reported() {
+    let mut scorer = vmaf().threads(2).build().unwrap();
+    let mut pictures = vec![Clip { content: Content::Overrange, ..clip() }.frame(0)];
+    while let Some([reference, distorted]) = pictures.last().cloned()
+        && scorer.push(reference, distorted).is_ok()
+    {
+        pictures.push(clip().frame(pictures.len()));
+    }
+    // Writing panics while a clone exists.
+    pictures.as_flattened_mut().iter_mut().for_each(|picture| _ = picture.plane_mut::<u16>(0));
+    assert!(matches!(scorer.flush(), Err(Error::AbovePeak { .. })));
+}
+
+#[test]
+fn decoders_formats_score_as_their_planes_do() {
+    for job in back_ends() {
+        jobs::semi_planar::<u8>(&job, 8);
+        [10, 12, 16].into_iter().for_each(|depth| jobs::semi_planar::<u16>(&job, depth));
+    }
 }

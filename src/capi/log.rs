@@ -82,7 +82,7 @@ impl Logger {
         let Err(error) = contain(body) else { return 0 };
         self.say(VmafLogLevel::VMAF_LOG_LEVEL_ERROR, "ERROR", &error);
         -match error {
-            Error::OutOfMemory { .. } => ENOMEM,
+            Error::OutOfMemory { .. } | Error::NoThread { .. } => ENOMEM,
             Error::NoGpu(_) => ENODEV,
             Error::Cuda { .. } | Error::Internal(_) => EIO,
             _ => EINVAL,

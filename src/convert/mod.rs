@@ -73,7 +73,6 @@ impl Converter {
     }
 
     /// What making `channels` of the target reads of the source.
-    #[allow(dead_code, reason = "for the scorer")]
     pub(crate) fn reads(&self, channels: Channels) -> Channels {
         self.0.first.reads(self.first_channels(channels))
     }

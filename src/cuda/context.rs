@@ -8,19 +8,12 @@ use std::ptr::null_mut;
 use std::sync::{Arc, Mutex};
 use std::thread::JoinHandle;
 
-use cudarc::driver::{DriverError, sys};
+use cudarc::driver::sys;
 
-use super::call;
 use super::kernel::Compiling;
+use super::{call, load_driver};
 use crate::memory::lock;
 use crate::{Error, Result};
-
-pub(crate) fn check(call: &'static str, status: sys::CUresult) -> Result<()> {
-    status.result().map_err(|error: DriverError| {
-        let cause = error.error_string().map(CStr::to_string_lossy).unwrap_or_default();
-        Error::Cuda { call, cause: format!("{cause} ({status:?})") }
-    })
-}
 
 /// A driver handle. The driver lets any thread use one.
 #[derive(Debug)]
@@ -185,13 +178,4 @@ impl Drop for Current {
         // SAFETY: this balances the push in `enter`, on the same thread.
         let _ = unsafe { call!(cuCtxPopCurrent_v2(&mut null_mut())) };
     }
-}
-
-pub(crate) fn load_driver() -> Result<()> {
-    // SAFETY: loading NVIDIA's driver library runs only its own initialisers.
-    if !unsafe { sys::is_culib_present() } {
-        return Err(Error::NoGpu("NVIDIA's driver is not installed".to_owned()));
-    }
-    // SAFETY: the library is there, and the call takes no pointer.
-    unsafe { call!(cuInit(0)) }.map_err(|error| Error::NoGpu(error.to_string()))
 }

@@ -11,7 +11,7 @@ use bytemuck::NoUninit;
 use cudarc::driver::sys;
 
 use super::context::Handle;
-use super::{Gpu, Stream, call};
+use super::{Gpu, RawStream, call};
 use crate::memory::lock;
 use crate::{Error, Result};
 
@@ -93,8 +93,8 @@ fn start_compiling(gpu: &Gpu, ptx: &str, name: &'static str) -> Result<Compiling
     };
     if lock(&COMPILED).insert(name) {
         let thread = std::thread::Builder::new().name("vmaf-compile".into()).spawn(compile);
-        lock(&gpu.0.compilers)
-            .push(thread.map_err(|error| Error::system("start a thread", error))?);
+        let refused = |cause| Error::NoThread { number: 1, wanted: 1, cause: Arc::new(cause) };
+        lock(&gpu.0.compilers).push(thread.map_err(refused)?);
     } else {
         compile();
     }
@@ -125,10 +125,11 @@ impl<A: NoUninit> Kernel<A> {
     /// Queues a grid of blocks.
     ///
     /// # Safety
-    /// All memory that the kernel reaches through `argument` must be valid until it has run.
+    /// All memory that the kernel reaches through `argument` must be valid until it has run, and
+    /// so must the stream.
     pub unsafe fn launch(
         &self,
-        stream: &Stream,
+        stream: impl Into<RawStream>,
         grid: [usize; 3],
         block: [usize; 2],
         argument: &A,
@@ -147,7 +148,7 @@ impl<A: NoUninit> Kernel<A> {
                 height,
                 1,
                 0,
-                stream.handle.0,
+                stream.into().0,
                 parameters.as_mut_ptr(),
                 null_mut(),
             ))

@@ -1,14 +1,20 @@
 //! Device memory and page-locked host memory.
 
+use std::cell::Cell;
 use std::ops::{Deref, DerefMut};
 use std::ptr::null_mut;
 
 use bytemuck::NoUninit;
-use cudarc::driver::sys::{self, CUresult};
+use cudarc::driver::sys::{CU_MEMHOSTALLOC_PORTABLE, CUresult};
 
-use super::context::{Handle, check};
-use super::{Gpu, Slots, call};
+use super::context::Handle;
+use super::{Gpu, Slots, call, check, status};
 use crate::{Error, Result};
+
+thread_local! {
+    /// The device memory that this thread has ever allocated.
+    static ALLOCATED: Cell<usize> = const { Cell::new(0) };
+}
 
 fn allocated(
     call: &'static str,
@@ -26,6 +32,7 @@ fn allocated(
 pub(crate) struct DeviceBuffer {
     gpu: Gpu,
     address: u64,
+    len: usize,
     /// The size of each frame's share, for a buffer from [`Self::for_batch`].
     slot_bytes: usize,
 }
@@ -35,9 +42,16 @@ impl DeviceBuffer {
     pub fn new(gpu: &Gpu, bytes: usize) -> Result<Self> {
         let (_current, mut address) = (gpu.enter()?, 0);
         // SAFETY: the driver writes only to the local.
-        let status = unsafe { sys::cuMemAlloc_v2(&mut address, bytes.max(1)) };
+        let status = unsafe { status!(cuMemAlloc_v2(&mut address, bytes.max(1))) };
         allocated("cuMemAlloc", "device", bytes, status)?;
-        Ok(Self { gpu: gpu.clone(), address, slot_bytes: 0 })
+        ALLOCATED.set(ALLOCATED.get().wrapping_add(bytes));
+        Ok(Self { gpu: gpu.clone(), address, len: bytes, slot_bytes: 0 })
+    }
+
+    /// The device memory that `make` allocates on this thread.
+    pub fn bytes_taken_by<T>(make: impl FnOnce() -> Result<T>) -> Result<usize> {
+        let before = ALLOCATED.get();
+        make().map(|_| ALLOCATED.get().wrapping_sub(before))
     }
 
     /// At least `bytes` for each of `capacity` frames, each share aligned like the whole.
@@ -58,6 +72,10 @@ impl DeviceBuffer {
             call!(cuStreamSynchronize(null_mut()))?;
         }
         Ok(buffer)
+    }
+
+    pub fn len(&self) -> usize {
+        self.len
     }
 
     pub fn address(&self) -> u64 {
@@ -93,7 +111,7 @@ impl PinnedBuffer {
         let (_current, mut start) = (gpu.enter()?, null_mut());
         // SAFETY: the driver writes only to the local.
         let status =
-            unsafe { sys::cuMemHostAlloc(&mut start, len.max(1), sys::CU_MEMHOSTALLOC_PORTABLE) };
+            unsafe { status!(cuMemHostAlloc(&mut start, len.max(1), CU_MEMHOSTALLOC_PORTABLE)) };
         allocated("cuMemHostAlloc", "pinned", len, status)?;
         // SAFETY: the allocation holds `len` bytes.
         unsafe { start.cast::<u8>().write_bytes(0, len) };

@@ -7,26 +7,36 @@
 
 mod batch;
 mod context;
+mod driver;
 mod kernel;
 mod memory;
 mod stream;
 
 pub(crate) use batch::{MAX_BATCH, Planes, Slots};
 pub use context::Gpu;
-pub(crate) use context::check;
-#[cfg(feature = "capi")]
-pub(crate) use context::load_driver;
+pub(crate) use driver::{Signature, check, load_driver};
 pub(crate) use kernel::Kernel;
 pub(crate) use memory::{DeviceBuffer, PinnedBuffer};
-pub(crate) use stream::{Rows, Stream, copy_2d};
+pub(crate) use stream::{Event, RawStream, Rows, Stream, copy_2d};
+
+/// Calls a driver function, and gives its `CUresult`.
+macro_rules! status {
+    (@inferred $argument:expr) => { _ };
+    ($function:ident($($argument:expr),* $(,)?)) => {{
+        use cudarc::driver::sys;
+        static FOUND: std::sync::OnceLock<Option<unsafe extern "C" fn()>> = std::sync::OnceLock::new();
+        let model: unsafe fn($($crate::cuda::status!(@inferred $argument)),*) -> _ = sys::$function;
+        match $crate::cuda::Signature::resolve(model, stringify!($function), &FOUND) {
+            Some(function) => function($($argument),*),
+            None => sys::CUresult::CUDA_ERROR_NOT_FOUND,
+        }
+    }};
+}
 
 /// Calls a driver function, and names it in the error.
 macro_rules! call {
-    ($function:ident($($argument:expr),* $(,)?)) => {
-        $crate::cuda::check(
-            stringify!($function),
-            cudarc::driver::sys::$function($($argument),*),
-        )
+    ($function:ident $arguments:tt) => {
+        $crate::cuda::check(stringify!($function), $crate::cuda::status!($function $arguments))
     };
 }
-pub(crate) use call;
+pub(crate) use {call, status};

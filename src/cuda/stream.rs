@@ -6,13 +6,69 @@ use cudarc::driver::sys::{self, CUevent_flags, CUmemorytype, CUstream_flags};
 
 use super::context::Handle;
 use super::{DeviceBuffer, Gpu, call};
-use crate::Result;
+use crate::error::contain;
+use crate::{Error, Result};
 
 /// A queue that runs beside the caller's own work.
 pub(crate) struct Stream {
     gpu: Gpu,
     pub(super) handle: Handle<sys::CUstream_st>,
-    event: Handle<sys::CUevent_st>,
+    event: Event,
+}
+
+/// Any stream, which may be the caller's.
+#[derive(Clone, Copy)]
+pub(crate) struct RawStream(pub sys::CUstream);
+
+impl From<&Stream> for RawStream {
+    fn from(stream: &Stream) -> Self {
+        Self(stream.handle.0)
+    }
+}
+
+/// A point in a stream's work, for which the host or another stream can wait.
+pub(crate) struct Event {
+    gpu: Gpu,
+    handle: Handle<sys::CUevent_st>,
+}
+
+impl Event {
+    /// One for streams to wait for.
+    pub fn new(gpu: &Gpu) -> Result<Self> {
+        Self::with(gpu, CUevent_flags::CU_EVENT_DEFAULT)
+    }
+
+    fn with(gpu: &Gpu, wait: CUevent_flags) -> Result<Self> {
+        let (flags, mut handle) = (CUevent_flags::CU_EVENT_DISABLE_TIMING as u32, null_mut());
+        // SAFETY: the driver writes only to the local.
+        unsafe { call!(cuEventCreate(&mut handle, wait as u32 | flags))? };
+        Ok(Self { gpu: gpu.clone(), handle: Handle(handle) })
+    }
+
+    /// Moves it to the end of what `stream` holds now.
+    ///
+    /// # Safety
+    /// The stream must be valid.
+    pub unsafe fn record(&self, stream: RawStream) -> Result<()> {
+        // SAFETY: the event is ours, and the caller vouches for the stream.
+        unsafe { call!(cuEventRecord(self.handle.0, stream.0)) }
+    }
+
+    /// Orders the later work of `stream` after it.
+    ///
+    /// # Safety
+    /// The stream must be valid.
+    pub unsafe fn hold_back(&self, stream: RawStream) -> Result<()> {
+        // SAFETY: the event is ours, and the caller vouches for the stream.
+        unsafe { call!(cuStreamWaitEvent(stream.0, self.handle.0, 0)) }
+    }
+}
+
+impl Drop for Event {
+    fn drop(&mut self) {
+        // SAFETY: the event is ours.
+        self.gpu.release(|| unsafe { call!(cuEventDestroy_v2(self.handle.0)) });
+    }
 }
 
 /// One side of a copy of rows.
@@ -64,35 +120,32 @@ impl Stream {
 
     fn with(gpu: &Gpu, priority: i32, wait: CUevent_flags) -> Result<Self> {
         let _current = gpu.enter()?;
-        let mut stream =
-            Self { gpu: gpu.clone(), handle: Handle(null_mut()), event: Handle(null_mut()) };
+        let (event, mut handle) = (Event::with(gpu, wait)?, null_mut());
         let independent = CUstream_flags::CU_STREAM_NON_BLOCKING as u32;
-        let event_flags = wait as u32 | CUevent_flags::CU_EVENT_DISABLE_TIMING as u32;
-        // SAFETY: the driver writes only to the two handles.
-        unsafe {
-            call!(cuStreamCreateWithPriority(&mut stream.handle.0, independent, priority))?;
-            call!(cuEventCreate(&mut stream.event.0, event_flags))?;
-        }
-        Ok(stream)
+        // SAFETY: the driver writes only to the local.
+        unsafe { call!(cuStreamCreateWithPriority(&mut handle, independent, priority))? };
+        Ok(Self { gpu: gpu.clone(), handle: Handle(handle), event })
     }
 
     /// Orders later work after all that is on the default stream, where callers fill pictures.
     pub fn follow_default(&mut self) -> Result<()> {
-        // SAFETY: the handles are ours, and null is the default stream.
+        // SAFETY: null is the default stream, and the other is ours.
         unsafe {
-            call!(cuEventRecord(self.event.0, null_mut()))?;
-            call!(cuStreamWaitEvent(self.handle.0, self.event.0, 0))
+            self.event.record(RawStream(null_mut()))?;
+            self.event.hold_back((&*self).into())
         }
     }
 
-    /// Runs `queue`, then waits for the stream. It waits after a failure too, so that what the
-    /// work borrows is free again in any case.
+    /// Runs `queue`, then waits for the stream. It waits after a failure or a panic too, so that
+    /// what the work borrows is free again in any case.
     pub fn complete(&mut self, queue: impl FnOnce(&Self) -> Result<()>) -> Result<()> {
-        let queued = queue(self);
+        let queued = contain(|| queue(self));
         // SAFETY: the handles are ours.
         let waited = unsafe {
-            call!(cuEventRecord(self.event.0, self.handle.0))
-                .and_then(|()| call!(cuEventSynchronize(self.event.0)))
+            self.event
+                .record((&*self).into())
+                .and_then(|()| call!(cuEventSynchronize(self.event.handle.0)))
+                .or_else(|_| call!(cuStreamSynchronize(self.handle.0)))
         };
         queued.and(waited)
     }
@@ -106,9 +159,10 @@ impl Stream {
     ) -> Result<()> {
         let (address, bytes) = (buffer.address(), result.len());
         self.complete(|stream| {
-            stream.zero(address, bytes)?;
+            stream.zero(buffer, bytes)?;
             queue(stream)?;
-            // SAFETY: `result` holds the bytes, and stays borrowed until the copy is complete.
+            // SAFETY: `result` holds the bytes, and stays borrowed until the copy is complete. So
+            // does `buffer`, or `zero` would have failed.
             unsafe {
                 call!(cuMemcpyDtoHAsync_v2(
                     result.as_mut_ptr().cast(),
@@ -120,9 +174,13 @@ impl Stream {
         })
     }
 
-    pub fn zero(&self, address: u64, bytes: usize) -> Result<()> {
-        // SAFETY: the driver checks the range against its allocations.
-        unsafe { call!(cuMemsetD8Async(address, 0, bytes, self.handle.0)) }
+    /// Queues the zeroing of the first `bytes` of `buffer`.
+    pub fn zero(&self, buffer: &DeviceBuffer, bytes: usize) -> Result<()> {
+        if bytes > buffer.len() {
+            return Err(Error::Internal(format!("{bytes} bytes exceed a device buffer")));
+        }
+        // SAFETY: the buffer holds the bytes, and freeing it waits for the work that uses it.
+        unsafe { call!(cuMemsetD8Async(buffer.address(), 0, bytes, self.handle.0)) }
     }
 
     /// # Safety
@@ -138,14 +196,43 @@ impl Stream {
 
 impl Drop for Stream {
     fn drop(&mut self) {
-        let (event, stream) = (self.event.0, self.handle.0);
-        if !event.is_null() {
-            // SAFETY: the event is ours.
-            self.gpu.release(|| unsafe { call!(cuEventDestroy_v2(event)) });
-        }
-        if !stream.is_null() {
-            // SAFETY: the stream is ours.
-            self.gpu.release(|| unsafe { call!(cuStreamDestroy_v2(stream)) });
-        }
+        // SAFETY: the stream is ours.
+        self.gpu.release(|| unsafe { call!(cuStreamDestroy_v2(self.handle.0)) });
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::cuda::PinnedBuffer;
+    use crate::extractor::testing::support::gpu::gpu_or_skip;
+
+    #[test]
+    fn a_panic_still_waits_for_the_stream() {
+        let Some(gpu) = gpu_or_skip() else { return };
+        let (_current, mut stream) = (gpu.enter().unwrap(), Stream::new(&gpu).unwrap());
+        let buffer = DeviceBuffer::new(&gpu, 1 << 28).unwrap();
+        let outcome = stream.complete(|stream| {
+            (0..100).try_for_each(|_| stream.zero(&buffer, buffer.len()))?;
+            panic!("while the work is queued")
+        });
+        assert!(matches!(outcome, Err(Error::Internal(_))));
+        // SAFETY: the stream is ours.
+        unsafe { call!(cuStreamQuery(stream.handle.0)) }.unwrap();
+    }
+
+    #[test]
+    fn lengths_beyond_a_buffer_are_refused() {
+        let Some(gpu) = gpu_or_skip() else { return };
+        let (_current, mut stream) = (gpu.enter().unwrap(), Stream::new(&gpu).unwrap());
+        let (buffer, mut result) =
+            (DeviceBuffer::new(&gpu, 16), PinnedBuffer::zeroed(&gpu, 17).unwrap());
+        let buffer = buffer.unwrap();
+        assert!(matches!(stream.zero(&buffer, 17), Err(Error::Internal(_))));
+        assert!(matches!(
+            stream.collect(&buffer, &mut result, |_| Ok(())),
+            Err(Error::Internal(_))
+        ));
+        stream.collect(&buffer, &mut result[..16], |_| Ok(())).unwrap();
     }
 }

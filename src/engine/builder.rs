@@ -2,9 +2,8 @@
 
 use std::ops::RangeInclusive;
 
-use super::Scorer;
-#[cfg(feature = "cuda")]
-use crate::Gpu;
+use super::cpu::Cpu;
+use super::{Encode, Scorer};
 use crate::{Error, Feature, Isa, Model, Result};
 
 /// The settings of a [`Scorer`]. By default it works on the caller's thread.
@@ -18,27 +17,26 @@ use crate::{Error, Feature, Isa, Model, Result};
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct ScorerBuilder {
-    models: Vec<Model>,
-    features: Vec<Feature>,
-    pub(super) threads: usize,
-    pub(super) isa: Isa,
-    pub(super) subsample: u32,
-    pub(super) frames: RangeInclusive<u32>,
+    /// What every encode asks for.
+    common: Encode,
+    encodes: Vec<Encode>,
+    threads: usize,
+    isa: Isa,
+    subsample: u32,
     #[cfg(feature = "cuda")]
-    gpu: Option<Gpu>,
+    pub(super) gpu: super::gpu::Settings,
 }
 
 impl Default for ScorerBuilder {
     fn default() -> Self {
         Self {
-            models: Vec::new(),
-            features: Vec::new(),
+            common: Encode::new(),
+            encodes: Vec::new(),
             threads: 0,
             isa: Isa::best(),
             subsample: 1,
-            frames: 0..=u32::MAX,
             #[cfg(feature = "cuda")]
-            gpu: None,
+            gpu: Default::default(),
         }
     }
 }
@@ -48,15 +46,13 @@ impl ScorerBuilder {
     pub const MAX_THREADS: usize = 1024;
 
     /// Scores each frame with a model. Models share the features that they have in common.
-    pub fn model(mut self, model: Model) -> Self {
-        self.models.push(model);
-        self
+    pub fn model(self, model: Model) -> Self {
+        Self { common: self.common.model(model), ..self }
     }
 
     /// Computes an extractor's metrics for each frame.
-    pub fn feature(mut self, feature: impl Into<Feature>) -> Self {
-        self.features.push(feature.into());
-        self
+    pub fn feature(self, feature: impl Into<Feature>) -> Self {
+        Self { common: self.common.feature(feature), ..self }
     }
 
     /// The number of worker threads. At 0, the work is done within each call. With one for each
@@ -92,13 +88,14 @@ impl ScorerBuilder {
     /// # Ok::<(), vmaf::Error>(())
     /// ```
     pub fn frames(self, frames: RangeInclusive<u32>) -> Self {
-        Self { frames, ..self }
+        Self { common: self.common.frames(frames), ..self }
     }
 
-    /// Runs the extractors that have CUDA kernels on `gpu`, and the others on the CPU beside it.
-    #[cfg(feature = "cuda")]
-    pub fn gpu(self, gpu: Gpu) -> Self {
-        Self { gpu: Some(gpu), ..self }
+    /// Adds one of several encodes of the reference. The builder's own models, features and range
+    /// hold for each. With none added, the scorer has one.
+    pub fn encode(mut self, encode: Encode) -> Self {
+        self.encodes.push(encode);
+        self
     }
 
     /// Checks the settings. What depends on the pictures' format is checked at the first frame.
@@ -114,11 +111,13 @@ impl ScorerBuilder {
         if !self.isa.is_available() {
             return Err(Error::IsaUnavailable(self.isa));
         }
-        let mut scorer = Scorer::new(&self);
+        let alone = self.encodes.is_empty().then(Encode::new);
+        let ledgers = self.encodes.iter().chain(&alone);
+        let ledgers = ledgers.map(|encode| encode.ledger(&self.common, self.subsample));
+        let cpu = Box::new(Cpu::new(self.isa, self.threads));
+        let scorer = Scorer::new(ledgers.collect::<Result<_>>()?, cpu);
         #[cfg(feature = "cuda")]
-        self.gpu.map_or(Ok(()), |gpu| scorer.attach_gpu(gpu, true))?;
-        self.models.iter().try_for_each(|model| scorer.add_model(model))?;
-        self.features.into_iter().try_for_each(|feature| scorer.add_feature(feature))?;
+        let scorer = self.gpu.apply(scorer)?;
         Ok(scorer)
     }
 }

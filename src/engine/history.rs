@@ -1,37 +1,60 @@
 //! The earlier pictures that metrics between frames read.
 
-use crate::extractor::{Frame, HISTORY, Needs};
+use super::order::Order;
+use crate::extractor::{Frame, HISTORY};
 
-pub(super) struct History<P> {
-    pub reference: [Option<P>; HISTORY],
-    pub distorted: [Option<P>; HISTORY],
-}
+/// The previous frame first.
+type Earlier<P> = [Option<P>; HISTORY];
+
+/// The earlier references and distorted pictures of each encode.
+pub(super) struct History<P>(Vec<[Earlier<P>; 2]>);
 
 impl<P> Default for History<P> {
     fn default() -> Self {
-        Self { reference: Default::default(), distorted: Default::default() }
+        Self(Vec::new())
     }
 }
 
 impl<P: Clone> History<P> {
-    /// The new frame with its past. Only as many pictures stay behind as `needs` asks for.
-    pub fn advance(&mut self, reference: P, distorted: P, needs: Needs) -> Frame<P> {
-        Frame {
-            earlier_reference: shift(&mut self.reference, &reference, needs.earlier_reference),
-            earlier_distorted: shift(&mut self.distorted, &distorted, needs.earlier_distorted),
-            reference,
-            distorted,
+    /// The frame of each pair, from the order's `pictures`. `recall` gives an earlier one their form.
+    pub fn frames<'a, Q: Clone>(
+        &'a self,
+        order: &Order,
+        pictures: &[Q],
+        recall: impl Fn(&'a P) -> Option<Q>,
+    ) -> Vec<Frame<Q>> {
+        let frames = order.pairs.iter().zip(&pictures[1..]).map(|(pair, distorted)| {
+            let earlier = |side: usize| {
+                std::array::from_fn(|age| recall(self.0.get(pair.encode)?[side][age].as_ref()?))
+            };
+            Frame {
+                reference: pictures[0].clone(),
+                distorted: distorted.clone(),
+                earlier_reference: earlier(0),
+                earlier_distorted: earlier(1),
+            }
+        });
+        frames.collect()
+    }
+
+    /// Keeps as many pictures as later frames read. `picture` gives the order's by their place.
+    pub fn remember(&mut self, order: &Order, picture: impl Fn(usize) -> Option<P>) {
+        for (pair, place) in order.pairs.iter().zip(1..) {
+            self.0.resize_with(self.0.len().max(pair.encode + 1), Default::default);
+            let needs = order.needs(pair);
+            let sides = [(0, needs.earlier_reference), (place, needs.earlier_distorted)];
+            for (earlier, (place, depth)) in self.0[pair.encode].iter_mut().zip(sides) {
+                earlier.rotate_right(1);
+                earlier[0] = picture(place);
+                earlier[depth..].fill(None);
+            }
         }
     }
-}
 
-/// Puts `newest` at the front of `earlier`, keeps `depth` pictures, and returns what was there.
-pub(super) fn shift<P: Clone>(
-    earlier: &mut [Option<P>; HISTORY],
-    newest: &P,
-    depth: usize,
-) -> [Option<P>; HISTORY] {
-    let mut later = [Some(newest.clone()), earlier[0].clone()];
-    later[depth..].fill(None);
-    std::mem::replace(earlier, later)
+    /// [`Self::frames`] and then [`Self::remember`], for pictures that can be kept.
+    pub fn advance(&mut self, order: &Order, pictures: &[P]) -> Vec<Frame<P>> {
+        let frames = self.frames(order, pictures, |picture| Some(picture.clone()));
+        self.remember(order, |place| Some(pictures[place].clone()));
+        frames
+    }
 }

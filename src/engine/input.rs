@@ -2,7 +2,8 @@
 
 #[cfg(feature = "cuda")]
 use crate::DevicePicture;
-use crate::{Format, Picture, PictureRef};
+use crate::picture::Channels;
+use crate::{Converter, Error, Format, Picture, PicturePool, PictureRef, Result, SemiPlanarRef};
 
 /// A picture as [`Scorer::push`](crate::Scorer::push) takes it. Each form converts into this.
 ///
@@ -22,21 +23,97 @@ pub enum Input<'a> {
     Borrowed(PictureRef<'a>),
     /// Kept until it is scored, with no copy on the host.
     Owned(Picture),
+    /// The planes that the job reads are copied, and split on the way.
+    SemiPlanar(SemiPlanarRef<'a>),
     /// Scored where it is, and copied to the host only for extractors with no CUDA kernels.
     #[cfg(feature = "cuda")]
     Device(DevicePicture),
+    /// See [`Input::converted`].
+    #[non_exhaustive]
+    Converted {
+        /// The picture as it is stored.
+        source: Box<Self>,
+        /// What makes it fit to score.
+        converter: Converter,
+    },
 }
 
 impl Input<'_> {
+    /// A picture that is scored as `converter` would leave it. Only the planes that the job reads
+    /// are converted, by the scorer's threads or on its GPU. The converter may change from frame
+    /// to frame, if its target format does not.
+    pub fn converted(picture: impl Into<Self>, converter: &Converter) -> Self {
+        let (source, conversion) = (picture.into(), converter.conversion());
+        if conversion.is_identity() && source.format() == conversion.from.without_colour() {
+            return source;
+        }
+        Self::Converted { source: Box::new(source), converter: converter.clone() }
+    }
+
+    /// Refuses it unless it has the `expected` format, and any source that of its converter.
+    /// Returns the picture that is stored.
+    pub(super) fn check_format(&self, side: &'static str, expected: Format) -> Result<&Self> {
+        if self.format() != expected {
+            return Err(Error::FormatMismatch { side, expected, found: self.format() });
+        }
+        let Self::Converted { source, converter } = self else { return Ok(self) };
+        source.check_format(side, converter.conversion().from.without_colour())
+    }
+
     /// The format as it is scored: colour tags make no difference.
     pub(super) fn format(&self) -> Format {
         match self {
             Self::Borrowed(picture) => picture.format(),
             Self::Owned(picture) => picture.format(),
+            Self::SemiPlanar(picture) => picture.format(),
             #[cfg(feature = "cuda")]
             Self::Device(picture) => picture.format(),
+            Self::Converted { converter, .. } => converter.conversion().to,
         }
         .without_colour()
+    }
+
+    pub(super) fn is_on_device(&self) -> bool {
+        match self {
+            #[cfg(feature = "cuda")]
+            Self::Device(_) => true,
+            Self::Converted { source, .. } => source.is_on_device(),
+            _ => false,
+        }
+    }
+
+    /// The planes, if they are in host memory and ready to score.
+    pub(super) fn view(&self) -> Option<PictureRef<'_>> {
+        match self {
+            Self::Borrowed(picture) => Some(*picture),
+            Self::Owned(picture) => Some(picture.view()),
+            _ => None,
+        }
+    }
+
+    /// A host picture that outlives the call that brought it. If that takes a copy, it is of
+    /// `channels` alone, in a picture from the `pool` of its format.
+    pub(super) fn into_owned(
+        self,
+        channels: Channels,
+        pool: impl FnOnce(Format) -> Result<PicturePool>,
+    ) -> Result<Picture> {
+        match self {
+            Self::Owned(picture) => Ok(picture),
+            Self::Borrowed(picture) => pool(self.format())?.copy_of(picture, channels),
+            Self::SemiPlanar(picture) => {
+                let mut planar = pool(self.format())?.get()?;
+                picture.split_into(&mut planar, channels);
+                Ok(planar)
+            }
+            other => Err(Error::Internal(format!("{other:?} is no picture on the host"))),
+        }
+    }
+}
+
+impl<'a> From<SemiPlanarRef<'a>> for Input<'a> {
+    fn from(picture: SemiPlanarRef<'a>) -> Self {
+        Self::SemiPlanar(picture)
     }
 }
 

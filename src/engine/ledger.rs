@@ -1,70 +1,165 @@
-//! Turns the sums of finished frames into scores.
+//! One encode's books: what it asks for, which frames have come, and their scores.
 
 use std::collections::VecDeque;
 use std::ops::RangeInclusive;
+use std::time::Instant;
 
-use super::plan::{Stage, needs_of};
+use super::plan::{Extractors, Requests};
 use super::queue::Sums;
-use crate::score::Store;
-use crate::{Result, Scores};
+use crate::extractor::{Built, Erased, Needs};
+use crate::memory::make_room;
+use crate::score::{Outlet, Store};
+use crate::{Error, Feature, Model, Result, Scores};
+
+/// An encode's use of one extractor.
+struct Account {
+    /// The extractor's index.
+    extractor: usize,
+    needs: Needs,
+    tally: Erased,
+    outlets: Vec<Outlet>,
+}
 
 pub(super) struct Ledger {
     pub scores: Scores,
     /// The frames whose scores are kept.
     pub frames: RangeInclusive<u32>,
+    pub requests: Requests,
+    accounts: Vec<Account>,
     /// The predictors in `scores` of the models that each frame is scored with.
-    pub models: Vec<usize>,
+    models: Vec<usize>,
+    /// Sorted.
+    submitted: Vec<u32>,
+    pub latest: Option<u32>,
+    started: Option<Instant>,
     /// Frames with a metric that waits for later frames.
     unsettled: VecDeque<u32>,
     /// Frames that have all their scores, and that the caller has not been told of.
-    pub completed: VecDeque<u32>,
+    completed: Vec<u32>,
+    pub flushed: bool,
 }
 
 impl Ledger {
     pub fn new(subsample: u32, frames: RangeInclusive<u32>) -> Self {
-        let (models, unsettled, completed) = Default::default();
-        Self { scores: Scores::new(subsample), frames, models, unsettled, completed }
+        Self {
+            scores: Scores::new(subsample),
+            frames,
+            requests: Requests::default(),
+            accounts: Vec::new(),
+            models: Vec::new(),
+            submitted: Vec::new(),
+            latest: None,
+            started: None,
+            unsettled: VecDeque::new(),
+            completed: Vec::new(),
+            flushed: false,
+        }
     }
 
-    /// Whether `stage` measures `frame`.
-    pub fn wants(&self, stage: &Stage, frame: u32) -> bool {
-        let wanted = stage.needs.every_frame || self.scores.is_sampled(frame);
-        stage.needs.is_temporal() || wanted && self.frames.contains(&frame)
+    pub fn add_feature(&mut self, feature: &Feature) -> Result<()> {
+        self.requests.add(feature.checked()?);
+        Ok(())
     }
 
-    pub fn record(&mut self, frame: u32, sums: Sums, stages: &mut [Stage]) -> Result<()> {
-        let mut sums = sums.into_iter().peekable();
-        while let Some(stage) = sums.peek().map(|(ticket, _)| ticket.stage) {
-            let bands = std::iter::from_fn(|| sums.next_if(|(ticket, _)| ticket.stage == stage));
-            let Stage { job, outlets, .. } = &mut stages[stage];
-            let mut sink = Store { outlets, scores: &mut self.scores, frames: &self.frames };
-            job.score(frame, bands.map(|(_, band)| band).collect(), &mut sink)?;
+    pub fn add_model(&mut self, model: &Model) -> Result<()> {
+        let features = model.features()?;
+        let suffixes: Vec<_> = features.into_iter().map(|f| self.requests.add(f)).collect();
+        self.models.push(self.scores.bind(model, Some(&suffixes))?);
+        Ok(())
+    }
+
+    /// Starts to use one of the extractors that were built for its requests.
+    pub fn adopt(&mut self, built: Built, extractors: &mut Extractors) {
+        let (needs, tally) = (built.cpu.needs(), built.cpu.tally());
+        let (extractor, outlets) = self.requests.adopt(built, extractors);
+        self.accounts.push(Account { extractor, needs, tally, outlets });
+    }
+
+    pub fn needs(&self) -> Needs {
+        self.accounts.iter().map(|account| account.needs).collect()
+    }
+
+    /// Refuses a frame that cannot come next.
+    pub fn admit(&mut self, frame: u32, extractors: &Extractors) -> Result<()> {
+        if self.flushed {
+            return Err(Error::Flushed);
+        }
+        if self.submitted.binary_search(&frame).is_ok() {
+            return Err(Error::DuplicateFrame(frame));
+        }
+        if let Some(previous) = self.latest.filter(|latest| latest.checked_add(1) != Some(frame))
+            && let Some(account) = self.accounts.iter().find(|account| account.needs.is_temporal())
+        {
+            let extractor = extractors.name(account.extractor);
+            return Err(Error::FrameOrder { extractor, previous, found: frame });
+        }
+        make_room(&mut self.submitted, 1)
+    }
+
+    /// Enters a frame that has been admitted, and returns the extractors that measure it.
+    pub fn enter(&mut self, frame: u32) -> Vec<usize> {
+        self.submitted.insert(self.submitted.partition_point(|&known| known < frame), frame);
+        self.latest = Some(frame);
+        self.started.get_or_insert_with(Instant::now);
+        let measures = |Account { needs, .. }: &&Account| {
+            let wanted = needs.every_frame || self.scores.is_sampled(frame);
+            needs.is_temporal() || wanted && self.frames.contains(&frame)
+        };
+        self.accounts.iter().filter(measures).map(|account| account.extractor).collect()
+    }
+
+    /// Turns the sums of a frame into scores.
+    pub fn record(&mut self, frame: u32, mut sums: Sums, extractors: &[Built]) -> Result<()> {
+        for Account { extractor, tally, outlets, .. } in &mut self.accounts {
+            let bands = sums.extract_if(.., |(ticket, _)| ticket.extractor == Some(*extractor));
+            let bands: Vec<_> = bands.map(|(_, band)| band).collect();
+            if !bands.is_empty() {
+                Store::fill(outlets, &mut self.scores, &self.frames, |sink| {
+                    extractors[*extractor].cpu.score(frame, bands, tally, sink)
+                })?;
+            }
         }
         self.scores.frame_count += u64::from(self.frames.contains(&frame));
         self.unsettled.push_back(frame);
-        self.settle(needs_of(&*stages).lookahead);
+        self.settle(self.needs().lookahead)?;
+        self.scores.elapsed = self.started.map(|at| at.elapsed()).unwrap_or_default();
         Ok(())
     }
 
-    pub fn finish(&mut self, stages: &mut [Stage]) -> Result<()> {
-        for Stage { job, outlets, .. } in stages {
-            job.finish(&mut Store { outlets, scores: &mut self.scores, frames: &self.frames })?;
+    /// Writes the scores that waited for the end of the video, once.
+    pub fn flush(&mut self, extractors: &[Built]) -> Result<()> {
+        if std::mem::replace(&mut self.flushed, true) {
+            return Ok(());
         }
-        self.settle(0);
-        Ok(())
+        for Account { extractor, tally, outlets, .. } in &mut self.accounts {
+            Store::fill(outlets, &mut self.scores, &self.frames, |sink| {
+                extractors[*extractor].cpu.finish(tally, sink)
+            })?;
+        }
+        self.settle(0)
     }
 
-    fn settle(&mut self, lookahead: usize) {
+    fn settle(&mut self, lookahead: usize) -> Result<()> {
         let settled = self.unsettled.len().saturating_sub(lookahead);
+        make_room(&mut self.completed, settled)?;
         for frame in self.unsettled.drain(..settled) {
             if self.scores.is_sampled(frame) && self.frames.contains(&frame) {
                 for &model in &self.models {
-                    // A model that was added after this frame has no inputs here, and so no score.
-                    let _ = self.scores.predict(model, frame);
+                    match self.scores.predict(model, frame) {
+                        // A model that was added after this frame has no inputs here.
+                        Err(Error::MissingScore { .. }) => {}
+                        outcome => outcome?,
+                    }
                 }
-                self.completed.push_back(frame);
+                self.completed.push(frame);
             }
         }
+        Ok(())
+    }
+
+    pub fn take_completed(&mut self) -> impl Iterator<Item = FrameScores<'_>> {
+        let scores = &self.scores;
+        self.completed.drain(..).map(move |index| FrameScores { scores, index })
     }
 }
 
@@ -83,8 +178,8 @@ impl Ledger {
 /// ```
 #[derive(Clone, Copy, Debug)]
 pub struct FrameScores<'a> {
-    pub(super) scores: &'a Scores,
-    pub(super) index: u32,
+    scores: &'a Scores,
+    index: u32,
 }
 
 impl<'a> FrameScores<'a> {

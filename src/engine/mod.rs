@@ -1,41 +1,45 @@
-//! The scorer: it plans the passes, schedules frames on threads and the GPU, and collects scores.
+//! The scorer: it plans the extractors, has a device measure frames, and collects the scores.
 
 mod builder;
 mod cpu;
-mod dispatch;
+mod device;
+mod encode;
 #[cfg(feature = "cuda")]
 mod gpu;
 mod history;
 mod input;
 mod ledger;
-mod pictures;
+mod order;
 mod plan;
 mod queue;
+mod recent;
 mod workers;
 
-use std::collections::BTreeSet;
 use std::fmt;
 use std::ops::RangeInclusive;
-use std::time::Instant;
 
 pub use builder::ScorerBuilder;
+pub use encode::{Encode, EncodeMut};
 pub use input::Input;
 pub use ledger::FrameScores;
 
 use crate::error::contain;
 use crate::feature::LONGEST_LEADS;
-use crate::{Error, Feature, Format, Model, Result, Scores, Series};
-use cpu::CpuRunner;
-use dispatch::Dispatcher;
+use crate::picture::recycler;
+use crate::{Error, Feature, Format, Model, PicturePool, Result, Scores, Series};
+use device::Device;
 use ledger::Ledger;
-use plan::{Requests, Stage, needs_of};
-use queue::Queue;
+use order::{Order, Pair};
+use plan::Extractors;
+use queue::{Pending, Queue};
 
 /// Scores a distorted video against its reference, a frame at a time.
 ///
 /// With threads or a GPU, [`push`](Self::push) returns before its frame is scored, and waits only
 /// when enough frames are in flight. An error in that work comes from a later call, and from every
 /// call after it.
+///
+/// One scorer can take several [`Encode`]s. Methods that name no encode are then of the first.
 ///
 /// ```
 /// use vmaf::{Format, Layout, Picture, Pooling, Scorer, feature::Motion};
@@ -49,17 +53,15 @@ use queue::Queue;
 /// # Ok::<(), vmaf::Error>(())
 /// ```
 pub struct Scorer {
-    requests: Requests,
-    stages: Vec<Stage>,
-    dispatcher: Dispatcher,
+    /// One for each encode.
+    ledgers: Vec<Ledger>,
+    extractors: Extractors,
+    format: Option<Format>,
+    device: Box<dyn Device>,
     queue: Queue,
-    ledger: Ledger,
-    submitted: BTreeSet<u32>,
-    latest: Option<u32>,
-    started: Option<Instant>,
-    flushed: bool,
     failure: Option<Error>,
-    _tidy: pictures::Tidy,
+    /// Last, so that it outlives the pictures of the fields above.
+    _demand: recycler::Demand,
 }
 
 impl Scorer {
@@ -73,52 +75,59 @@ impl Scorer {
         ScorerBuilder::default()
     }
 
-    fn new(settings: &ScorerBuilder) -> Self {
+    fn new(ledgers: Vec<Ledger>, device: Box<dyn Device>) -> Self {
+        let (extractors, format, queue, failure) = Default::default();
         Self {
-            requests: Requests::default(),
-            stages: Vec::new(),
-            dispatcher: Dispatcher::new(CpuRunner::new(settings.isa, settings.threads)),
-            queue: Queue::default(),
-            ledger: Ledger::new(settings.subsample, settings.frames.clone()),
-            submitted: BTreeSet::new(),
-            latest: None,
-            started: None,
-            flushed: false,
-            failure: None,
-            _tidy: pictures::Tidy,
+            ledgers,
+            extractors,
+            format,
+            device,
+            queue,
+            failure,
+            _demand: recycler::Demand::new(),
         }
+    }
+
+    /// One of the encodes, counted from 0 in the order of [`ScorerBuilder::encode`].
+    ///
+    /// # Panics
+    /// If there is no such encode.
+    pub fn encode(&mut self, index: usize) -> EncodeMut<'_> {
+        assert!(index < self.ledgers.len(), "the scorer has no encode {index}");
+        EncodeMut { scorer: self, index }
     }
 
     /// Computes an extractor's metrics from the next frame on.
     pub fn add_feature(&mut self, feature: impl Into<Feature>) -> Result<()> {
-        self.requests.add(feature.into().checked()?);
-        Ok(())
+        self.encode(0).add_feature(feature)
     }
 
     /// Scores with a model from the next frame on.
     pub fn add_model(&mut self, model: &Model) -> Result<()> {
-        let features = model.features()?;
-        let suffixes: Vec<_> = features.into_iter().map(|f| self.requests.add(f)).collect();
-        self.ledger.models.push(self.ledger.scores.bind(model, Some(&suffixes))?);
-        Ok(())
+        self.encode(0).add_model(model)
     }
 
-    /// Whether the job reads chroma, so that a reader can skip it if not. It is known from the
-    /// first frame on, and is `true` until then.
+    /// Whether any encode's job reads chroma, so that a reader can skip it if not. It is known
+    /// from the first frame on, and is `true` until then.
     pub fn reads_chroma(&self) -> bool {
-        !self.requests.are_planned() || needs_of(&self.stages).channels().iter().any(|c| c.chroma)
+        let reads = |ledger: &Ledger| ledger.needs().channels().iter().any(|read| read.chroma);
+        !self.is_planned() || self.ledgers.iter().any(reads)
     }
 
     /// Ends the range of [`ScorerBuilder::frames`] early, so that another scorer can take over.
     /// `last` must not be before a frame that has been submitted.
     pub fn end_range(&mut self, last: u32) {
-        let (first, planned) = self.ledger.frames.clone().into_inner();
-        self.ledger.frames = first..=last.min(planned);
+        self.encode(0).end_range(last);
     }
 
     /// Stores a score from elsewhere. It appears in logs, and models can read it.
     pub fn import(&mut self, metric: &str, frame: u32, score: f64) -> Result<()> {
-        self.ledger.scores.import(metric, frame, score)
+        self.encode(0).import(metric, frame, score)
+    }
+
+    /// A pool of the pictures that this scorer reads fastest: page-locked ones if it has a GPU.
+    pub fn picture_pool(&self, format: Format) -> PicturePool {
+        self.device.picture_pool(format)
     }
 
     /// Submits the next frame. The first has index 0, and sets the format of all.
@@ -127,7 +136,8 @@ impl Scorer {
         reference: impl Into<Input<'a>>,
         distorted: impl Into<Input<'a>>,
     ) -> Result<()> {
-        self.push_at(self.latest.map_or(0, |latest| latest.saturating_add(1)), reference, distorted)
+        let next = self.ledgers[0].latest.map_or(0, |latest| latest.saturating_add(1));
+        self.push_at(next, reference, distorted)
     }
 
     /// Submits the frame with this index. The first may have any. If a metric compares frames, as
@@ -138,95 +148,121 @@ impl Scorer {
         reference: impl Into<Input<'a>>,
         distorted: impl Into<Input<'a>>,
     ) -> Result<()> {
-        self.submit(frame, [reference.into(), distorted.into()])
+        self.push_encodes(reference, [(0, frame, distorted)])
     }
 
-    fn submit(&mut self, frame: u32, inputs: [Input; 2]) -> Result<()> {
-        let format = self.admit(frame, &inputs)?;
-        if self.ledger.scores.format.is_none() || !self.requests.are_planned() {
+    /// Submits one reference picture with a frame of each of some encodes, as the encode's index,
+    /// the frame's index in that encode, and its picture. See [`Encode`].
+    ///
+    /// Each encode follows the rules of [`push_at`](Self::push_at) by itself, and may appear once.
+    /// If one is refused, none is submitted.
+    pub fn push_encodes<'a>(
+        &mut self,
+        reference: impl Into<Input<'a>>,
+        encodes: impl IntoIterator<Item = (usize, u32, impl Into<Input<'a>>)>,
+    ) -> Result<()> {
+        let (mut frames, mut inputs) = (Vec::new(), vec![reference.into()]);
+        for (encode, frame, picture) in encodes {
+            frames.push((encode, frame));
+            inputs.push(picture.into());
+        }
+        self.submit(&frames, inputs)
+    }
+
+    /// `inputs` has the reference, and then the picture of each encode's frame.
+    fn submit(&mut self, frames: &[(usize, u32)], inputs: Vec<Input>) -> Result<()> {
+        let format = self.admit(frames, &inputs)?;
+        if frames.is_empty() {
+            return Ok(());
+        }
+        let is_first = self.format.is_none();
+        if is_first || !self.is_planned() {
             self.plan(format)?;
         }
-        // A caller that leaves chroma unwritten hears of it at once, not some frames later.
-        let depth = match self.latest {
-            None if self.may_lack_chroma(&inputs) => 0,
-            _ => self.dispatcher.depth(),
-        };
-        self.started.get_or_insert_with(Instant::now);
-        self.submitted.insert(frame);
-        self.latest = Some(frame);
-        self.guard(|Self { dispatcher, stages, ledger, queue, .. }| {
-            queue.open(frame);
-            dispatcher.start(inputs, stages, |stage| ledger.wants(stage, frame), queue)
+        // A caller that leaves chroma unwritten on the GPU hears of it at once.
+        let waits = is_first && self.reads_chroma() && inputs.iter().any(Input::is_on_device);
+        self.guard(|Self { ledgers, extractors, device, queue, .. }| {
+            let pairs = frames.iter().map(|&(encode, frame)| {
+                ledgers[encode].scores.format = Some(format);
+                let extractors = ledgers[encode].enter(frame);
+                Pair { encode, frame, sequence: queue.open(encode, frame), extractors }
+            });
+            let order = Order { extractors: &extractors.built, pairs: pairs.collect() };
+            device.start(&order, inputs, queue)
         })?;
-        self.drain(depth)
+        let open = self.ledgers.iter().filter(|ledger| !ledger.flushed).count();
+        self.drain(if waits { 0 } else { self.device.depth(open) })
     }
 
-    /// Refuses a frame without harm to the scorer.
-    fn admit(&self, frame: u32, inputs: &[Input; 2]) -> Result<Format> {
+    /// Refuses a submission without harm to the scorer.
+    fn admit(&mut self, frames: &[(usize, u32)], inputs: &[Input]) -> Result<Format> {
         self.failure.clone().map_or(Ok(()), Err)?;
-        if self.flushed {
-            return Err(Error::Flushed);
+        let expected = self.format.unwrap_or(inputs[0].format());
+        for (place, input) in inputs.iter().enumerate() {
+            let side = if place == 0 { "reference" } else { "distorted" };
+            self.device.admit(input.check_format(side, expected)?)?;
         }
-        let expected = self.ledger.scores.format.unwrap_or(inputs[0].format());
-        for (side, input) in ["reference", "distorted"].into_iter().zip(inputs) {
-            if input.format() != expected {
-                return Err(Error::FormatMismatch { side, expected, found: input.format() });
+        for (place, &(encode, frame)) in frames.iter().enumerate() {
+            let refuse = |why| Error::InvalidArgument(format!("encode {encode} {why}"));
+            if frames[..place].iter().any(|&(earlier, _)| earlier == encode) {
+                return Err(refuse("is given twice for one reference picture"));
             }
-            self.check_device(input)?;
-        }
-        if self.submitted.contains(&frame) {
-            return Err(Error::DuplicateFrame(frame));
-        }
-        if let Some(previous) = self.latest.filter(|latest| latest.checked_add(1) != Some(frame))
-            && let Some(stage) = self.stages.iter().find(|stage| stage.needs.is_temporal())
-        {
-            return Err(Error::FrameOrder { extractor: stage.extractor, previous, found: frame });
+            let ledger = self.ledgers.get_mut(encode).ok_or_else(|| refuse("does not exist"))?;
+            ledger.admit(frame, &self.extractors)?;
         }
         Ok(expected)
     }
 
-    fn plan(&mut self, format: Format) -> Result<()> {
-        self.drain(0)?;
-        self.stages.extend(self.requests.plan(format)?);
-        self.ledger.scores.format = Some(format);
-        self.guard(|scorer| scorer.dispatcher.prepare(&mut scorer.stages, format))
+    fn is_planned(&self) -> bool {
+        self.ledgers.iter().all(|ledger| ledger.requests.are_planned())
     }
 
-    /// Scores the frames that are ready, and waits until no more than `depth` are in flight.
+    /// Gives the new requests their extractors. If any refuses the format, nothing has changed.
+    fn plan(&mut self, format: Format) -> Result<()> {
+        self.drain(0)?;
+        let built = self.ledgers.iter().map(|ledger| ledger.requests.build(format));
+        let built = built.collect::<Result<Vec<_>>>()?;
+        for (ledger, built) in self.ledgers.iter_mut().zip(built) {
+            built.into_iter().for_each(|built| ledger.adopt(built, &mut self.extractors));
+        }
+        self.format = Some(format);
+        self.guard(|Self { device, extractors, ledgers, .. }| {
+            device.prepare(&extractors.built, format, ledgers.len())
+        })
+    }
+
+    /// Scores the pairs that are ready, and waits until no more than `depth` are in flight.
     fn drain(&mut self, depth: usize) -> Result<()> {
-        self.guard(|Self { dispatcher, stages, ledger, queue, started, .. }| {
+        self.guard(|Self { ledgers, extractors, device, queue, .. }| {
             loop {
-                while let Some((frame, sums)) = queue.pop()? {
-                    ledger.record(frame, sums, stages)?;
-                    ledger.scores.elapsed = started.map(|at| at.elapsed()).unwrap_or_default();
+                while let Some(Pending { encode, frame, sums, .. }) = queue.pop()? {
+                    ledgers[encode].record(frame, sums, &extractors.built)?;
                 }
                 if queue.len() <= depth {
                     return Ok(());
                 }
-                dispatcher.advance(queue, depth);
+                device.advance(queue, depth);
             }
         })
     }
 
-    /// Runs a step whose failure leaves scores missing, and so must end the scorer.
+    /// Runs a step whose failure leaves scores missing, and so must end the scorer. By the time
+    /// that a failure is returned no picture is being read, as a C caller then owns them again.
     fn guard(&mut self, step: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
         if self.failure.is_none() {
-            self.failure = contain(|| step(self)).err();
+            self.failure = contain(|| step(self)).inspect_err(|_| self.device.stop()).err();
         }
         self.failure.clone().map_or(Ok(()), Err)
     }
 
     /// The frames that have gained their last score since the call before. It does not wait.
     pub fn completed(&mut self) -> Result<impl Iterator<Item = FrameScores<'_>>> {
-        self.drain(usize::MAX)?;
-        let Ledger { completed, scores, .. } = &mut self.ledger;
-        let scores = &*scores;
-        Ok(completed.drain(..).map(move |index| FrameScores { scores, index }))
+        self.encode(0).completed()
     }
 
     /// The scores so far, without waiting for the frames in flight.
     pub fn peek(&self) -> &Scores {
-        &self.ledger.scores
+        &self.ledgers[0].scores
     }
 
     /// The scores so far, after waiting for the frames in flight. Metrics that look ahead, and the
@@ -237,10 +273,7 @@ impl Scorer {
 
     /// As [`Self::scores`], but waits only for what the frames up to `frame` need.
     pub fn scores_through(&mut self, frame: u32) -> Result<&Scores> {
-        let last = frame.saturating_add(needs_of(&self.stages).lookahead as u32);
-        let beyond = self.queue.frames().rev().take_while(|&pending| pending > last).count();
-        self.drain(beyond)?;
-        Ok(self.peek())
+        self.encode(0).scores_through(frame)
     }
 
     /// Applies any model to the stored features of a range of frames, once they are in. It gives
@@ -262,22 +295,31 @@ impl Scorer {
         frames: RangeInclusive<u32>,
     ) -> Result<Vec<Series<'_>>> {
         self.scores_through(*frames.end())?;
-        self.ledger.scores.predict_range(model, frames)
+        self.ledgers[0].scores.predict_range(model, frames)
     }
 
-    /// Ends the video, and waits for all its scores.
+    /// Ends every encode, and waits for all scores.
     pub fn flush(&mut self) -> Result<()> {
         self.drain(0)?;
-        if std::mem::replace(&mut self.flushed, true) {
+        if self.ledgers.iter().all(|ledger| ledger.flushed) {
             return Err(Error::Flushed);
         }
-        self.guard(|scorer| scorer.ledger.finish(&mut scorer.stages))
+        self.guard(|Self { ledgers, extractors, .. }| {
+            ledgers.iter_mut().try_for_each(|ledger| ledger.flush(&extractors.built))
+        })
     }
 
     /// Ends the video, if [`flush`](Self::flush) has not, and returns its scores.
-    pub fn finish(mut self) -> Result<Scores> {
+    pub fn finish(self) -> Result<Scores> {
+        Ok(self.finish_encodes()?.swap_remove(0))
+    }
+
+    /// As [`Self::finish`], with the scores of each encode.
+    pub fn finish_encodes(mut self) -> Result<Vec<Scores>> {
         match self.flush() {
-            Ok(()) | Err(Error::Flushed) => Ok(self.ledger.scores),
+            Ok(()) | Err(Error::Flushed) => {
+                Ok(self.ledgers.into_iter().map(|ledger| ledger.scores).collect())
+            }
             Err(error) => Err(error),
         }
     }
@@ -286,7 +328,7 @@ impl Scorer {
 impl fmt::Debug for Scorer {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let mut fields = f.debug_struct("Scorer");
-        fields.field("format", &self.peek().format).field("frames", &self.submitted.len());
+        fields.field("format", &self.format).field("encodes", &self.ledgers.len());
         fields.finish_non_exhaustive()
     }
 }

@@ -1,60 +1,40 @@
-//! From requests to the passes that serve them.
+//! From an encode's requests to the extractors that serve them.
 
-use std::sync::Arc;
-
-#[cfg(feature = "cuda")]
-use crate::extractor::AnyCudaExtractor;
-use crate::extractor::AnyExtractor;
-use crate::extractor::Needs;
+use crate::extractor::Built;
 use crate::score::Outlet;
 use crate::{Feature, Format, Result};
 
-/// One pass over the pictures, and where its scores go.
-pub(super) struct Stage {
-    pub extractor: &'static str,
-    pub job: Arc<dyn AnyExtractor>,
-    /// Present if the pass runs on the GPU.
-    #[cfg(feature = "cuda")]
-    pub cuda: Option<Arc<dyn AnyCudaExtractor>>,
-    pub needs: Needs,
-    pub outlets: Vec<Outlet>,
+/// The extractors of all encodes. Encodes that make the same requests of one share it.
+#[derive(Default)]
+pub(super) struct Extractors {
+    pub built: Vec<Built>,
+    /// The requests that each serves.
+    requests: Vec<Vec<Feature>>,
 }
 
-impl Stage {
-    pub fn on_gpu(&self) -> bool {
-        #[cfg(feature = "cuda")]
-        return self.cuda.is_some();
-        #[cfg(not(feature = "cuda"))]
-        false
+impl Extractors {
+    /// Takes in the extractor of one more encode, unless it has a twin. Returns its index.
+    pub fn share(&mut self, built: Built, requests: Vec<Feature>) -> usize {
+        let index =
+            self.requests.iter().position(|known| *known == requests).unwrap_or_else(|| {
+                self.built.push(Built { encodes: 0, ..built });
+                self.requests.push(requests);
+                self.built.len() - 1
+            });
+        self.built[index].encodes += 1;
+        index
+    }
+
+    pub fn name(&self, index: usize) -> &'static str {
+        self.requests[index][0].extractor().name()
     }
 }
 
-/// What the stages read between them.
-pub(super) fn needs_of<'a>(stages: impl IntoIterator<Item = &'a Stage>) -> Needs {
-    stages.into_iter().fold(Needs::default(), |all, stage| all | stage.needs)
-}
-
-/// The stages that measure one frame on one back end, by index, and what they read of it.
-pub(super) struct Active<'a> {
-    pub stages: Vec<(usize, &'a Stage)>,
-    pub needs: Needs,
-}
-
-impl<'a> Active<'a> {
-    pub fn new(stages: Vec<(usize, &'a Stage)>) -> Self {
-        Self { needs: needs_of(stages.iter().map(|&(_, stage)| stage)), stages }
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.stages.is_empty()
-    }
-}
-
-/// The distinct requests so far.
+/// The distinct requests of one encode.
 #[derive(Default)]
 pub(super) struct Requests {
     features: Vec<Feature>,
-    /// How many of them have a stage.
+    /// How many of them have an extractor.
     planned: usize,
 }
 
@@ -76,29 +56,29 @@ impl Requests {
         self.planned == self.features.len()
     }
 
-    /// Stages for the requests that have none, in the order of their first requests.
-    pub fn plan(&mut self, format: Format) -> Result<Vec<Stage>> {
-        let mut stages = Vec::new();
+    /// Extractors for the requests that have none, in the order of their first requests.
+    pub fn build(&self, format: Format) -> Result<Vec<Built>> {
+        let mut all = Vec::new();
         for extractor in crate::feature::extractors() {
             let new = self.features.iter().enumerate().skip(self.planned);
-            let (indices, features): (Vec<_>, Vec<_>) =
-                new.filter(|(_, feature)| feature.extractor() == extractor).unzip();
-            let values: Vec<_> = features.into_iter().map(Feature::values).collect();
-            for pass in (extractor.build)(&values, format)? {
-                let outlet = |&i: &usize| Outlet::new(indices[i], self.suffix(indices[i]));
-                let stage = Stage {
-                    extractor: extractor.name(),
-                    needs: pass.cpu.needs(),
-                    outlets: pass.requests.iter().map(outlet).collect(),
-                    job: pass.cpu,
-                    #[cfg(feature = "cuda")]
-                    cuda: pass.cuda,
-                };
-                stages.push((indices[pass.requests[0]], stage));
+            let ours = new.filter(|(_, feature)| feature.extractor() == extractor);
+            let (indices, values): (Vec<_>, Vec<_>) = ours.map(|(i, f)| (i, f.values())).unzip();
+            for mut built in (extractor.build)(&values, format)? {
+                built.requests.iter_mut().for_each(|request| *request = indices[*request]);
+                all.push(built);
             }
         }
-        self.planned = self.features.len();
-        stages.sort_by_key(|&(first_request, _)| first_request);
-        Ok(stages.into_iter().map(|(_, stage)| stage).collect())
+        all.sort_by_key(|built| built.requests[0]);
+        Ok(all)
+    }
+
+    /// Adds one of the extractors from [`Self::build`] to `extractors`. Returns its index there,
+    /// and an outlet for each request that it serves.
+    pub fn adopt(&mut self, built: Built, extractors: &mut Extractors) -> (usize, Vec<Outlet>) {
+        let requests = built.requests.iter().map(|&index| self.features[index].clone()).collect();
+        let outlets = built.requests.iter().map(|&index| Outlet::new(index, self.suffix(index)));
+        let outlets: Vec<_> = outlets.collect();
+        self.planned += outlets.len();
+        (extractors.share(built, requests), outlets)
     }
 }

@@ -1,20 +1,23 @@
-//! Frames in flight. Their sums arrive in any order, and leave in the order of submission.
+//! Pairs in flight. Their sums arrive in any order, and leave in the order of submission.
 
 use std::collections::VecDeque;
 use std::sync::{Arc, Condvar, Mutex};
 
+use super::workers::Task;
 use crate::Result;
 use crate::error::contain;
 use crate::extractor::Erased;
 use crate::memory::lock;
 
-/// Names the sums of one band of one stage of one frame.
+/// Names one report on one pair: the sums of a band, or a check that has passed.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Ticket {
-    /// The frame's place among all that were submitted.
+    /// The pair's place among all that were submitted.
     sequence: u64,
-    pub stage: usize,
-    band: usize,
+    /// The extractor's index. A check has none.
+    pub extractor: Option<usize>,
+    /// Counts the pair's tickets, and so keeps bands in order.
+    number: usize,
 }
 
 pub(super) type Sums = Vec<(Ticket, Erased)>;
@@ -35,16 +38,18 @@ impl Inbox {
     }
 }
 
-struct Pending {
-    frame: u32,
+/// A pair in flight.
+pub(super) struct Pending {
+    pub encode: usize,
+    pub frame: u32,
     expected: usize,
-    sums: Sums,
+    pub sums: Sums,
 }
 
 #[derive(Default)]
 pub(super) struct Queue {
     pending: VecDeque<Pending>,
-    /// The sequence number of the oldest pending frame.
+    /// The sequence number of the oldest pending pair.
     oldest: u64,
     pub inbox: Arc<Inbox>,
 }
@@ -54,24 +59,35 @@ impl Queue {
         self.pending.len()
     }
 
-    pub fn frames(&self) -> impl DoubleEndedIterator<Item = u32> + ExactSizeIterator {
-        self.pending.iter().map(|pending| pending.frame)
+    /// How many pairs came after the last one that `matters`.
+    pub fn count_after(&self, matters: impl Fn(&Pending) -> bool) -> usize {
+        self.pending.iter().rev().take_while(|pending| !matters(pending)).count()
     }
 
-    pub fn open(&mut self, frame: u32) {
-        self.pending.push_back(Pending { frame, expected: 0, sums: Vec::new() });
+    /// Adds a pair, and returns its sequence number.
+    pub fn open(&mut self, encode: usize, frame: u32) -> u64 {
+        self.pending.push_back(Pending { encode, frame, expected: 0, sums: Vec::new() });
+        self.oldest + self.pending.len() as u64 - 1
     }
 
-    /// Makes the newest frame wait for one more band of `stage`.
-    pub fn expect(&mut self, stage: usize) -> Ticket {
-        let sequence = self.oldest + self.pending.len() as u64 - 1;
-        let newest = self.pending.back_mut().expect("a frame has been opened");
-        newest.expected += 1;
-        Ticket { sequence, stage, band: newest.expected }
+    /// Makes a pair wait for one more band of an extractor.
+    pub fn expect(&mut self, sequence: u64, extractor: usize) -> Ticket {
+        self.ticket(sequence, Some(extractor))
     }
 
-    /// The oldest frame and its sums, by stage and band, if they are all in.
-    pub fn pop(&mut self) -> Result<Option<(u32, Sums)>> {
+    /// Makes a pair wait for a check, and returns what to report if that passes.
+    pub fn expect_check(&mut self, sequence: u64) -> Sums {
+        vec![(self.ticket(sequence, None), Box::new(()))]
+    }
+
+    fn ticket(&mut self, sequence: u64, extractor: Option<usize>) -> Ticket {
+        let pending = &mut self.pending[(sequence - self.oldest) as usize];
+        pending.expected += 1;
+        Ticket { sequence, extractor, number: pending.expected }
+    }
+
+    /// The oldest pair, with its sums by extractor and band, if they are all in.
+    pub fn pop(&mut self) -> Result<Option<Pending>> {
         for sums in std::mem::take(&mut *lock(&self.inbox.reports)) {
             for (ticket, part) in sums? {
                 self.pending[(ticket.sequence - self.oldest) as usize].sums.push((ticket, part));
@@ -82,7 +98,13 @@ impl Queue {
         };
         self.oldest += 1;
         done.sums.sort_by_key(|&(ticket, _)| ticket);
-        Ok(Some((done.frame, done.sums)))
+        Ok(Some(done))
+    }
+
+    /// A task that reports what `measure` gives.
+    pub fn task(&self, measure: impl FnOnce() -> Result<Sums> + Send + 'static) -> Task {
+        let inbox = Arc::clone(&self.inbox);
+        Box::new(move || inbox.report(measure))
     }
 
     /// Blocks until some task reports. One must be under way.

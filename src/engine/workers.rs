@@ -4,10 +4,14 @@ use std::collections::VecDeque;
 use std::sync::{Arc, Condvar, Mutex, OnceLock, PoisonError};
 use std::thread::JoinHandle;
 
-use crate::memory::lock;
+use crate::error::contain;
+use crate::memory::{check_headroom, lock};
 use crate::{Error, Result};
 
-type Task = Box<dyn FnOnce() + Send>;
+pub(super) type Task = Box<dyn FnOnce() + Send>;
+
+/// The size of a thread's stack, unless the environment sets another.
+const STACK: usize = 2 << 20;
 
 #[derive(Default)]
 struct Backlog {
@@ -24,8 +28,8 @@ struct Shared {
 }
 
 impl Shared {
-    fn push(&self, task: impl FnOnce() + Send + 'static) {
-        lock(&self.backlog).tasks.push_back(Box::new(task));
+    fn push(&self, task: Task) {
+        lock(&self.backlog).tasks.push_back(task);
         self.changed.notify_one();
     }
 
@@ -47,17 +51,21 @@ pub(super) struct Workers {
 impl Workers {
     pub fn new(count: usize, role: &str) -> Result<Self> {
         let mut workers = Self { shared: Arc::default(), threads: Vec::new() };
-        for shared in std::iter::repeat_n(Arc::clone(&workers.shared), count) {
+        for number in 1..=count {
+            // A new thread allocates before it runs any of our code.
+            check_headroom(STACK)?;
+            let shared = Arc::clone(&workers.shared);
             let work = move || std::iter::from_fn(|| shared.pop()).for_each(|task| task());
             let thread = std::thread::Builder::new().name(format!("vmaf-{role}")).spawn(work);
-            workers.threads.push(thread.map_err(|error| Error::system("start a thread", error))?);
+            let refused = |cause| Error::NoThread { number, wanted: count, cause: Arc::new(cause) };
+            workers.threads.push(thread.map_err(refused)?);
         }
         Ok(workers)
     }
 
     /// `task` must not panic.
     pub fn spawn(&self, task: impl FnOnce() + Send + 'static) {
-        self.shared.push(task);
+        self.shared.push(Box::new(task));
     }
 
     /// Runs the next task on this thread. Returns whether there was one.
@@ -66,10 +74,31 @@ impl Workers {
         task.map(|task| task()).is_some()
     }
 
-    /// Waking a thread takes long, so the caller wakes one, and that one wakes the others.
-    pub fn spawn_all(&self, tasks: Vec<impl FnOnce() + Send + 'static>) {
-        let shared = Arc::clone(&self.shared);
-        self.spawn(move || tasks.into_iter().for_each(|task| shared.push(task)));
+    /// Runs the tasks `first`, and once they are all done those of `then`. Waking a thread takes
+    /// long, so the caller wakes one, and that one wakes the others.
+    pub fn spawn_all(&self, first: Vec<Task>, then: Vec<Task>) {
+        let held = Arc::new(Held { shared: Arc::clone(&self.shared), tasks: Mutex::new(then) });
+        self.spawn(move || {
+            for task in first {
+                let hold = Arc::clone(&held);
+                held.shared.push(Box::new(move || {
+                    task();
+                    drop(hold);
+                }));
+            }
+        });
+    }
+}
+
+/// Tasks that join the backlog when this is dropped.
+struct Held {
+    shared: Arc<Shared>,
+    tasks: Mutex<Vec<Task>>,
+}
+
+impl Drop for Held {
+    fn drop(&mut self) {
+        lock(&self.tasks).drain(..).for_each(|task| self.shared.push(task));
     }
 }
 
@@ -81,27 +110,29 @@ impl Drop for Workers {
     }
 }
 
-/// A value that another thread may still be making.
-pub(super) struct Promise<T>(Arc<OnceLock<Result<T>>>);
+type Recipe<T> = Mutex<Option<Box<dyn FnOnce() -> Result<T> + Send>>>;
+
+/// A value that is made by the first thread to need it. So nothing ever waits for a task that has
+/// not begun, whatever the order of the backlog.
+pub(super) struct Promise<T>(Arc<(OnceLock<Result<T>>, Recipe<T>)>);
 
 impl<T> Promise<T> {
     pub fn ready(value: T) -> Self {
-        Self(Arc::new(OnceLock::from(Ok(value))))
+        Self(Arc::new((OnceLock::from(Ok(value)), Mutex::default())))
     }
 
-    #[cfg(feature = "cuda")]
-    pub fn spawn(workers: &Workers, make: impl FnOnce() -> Result<T> + Send + 'static) -> Self
-    where
-        T: Send + Sync + 'static,
-    {
-        let promise = Self(Arc::default());
-        let slot = Arc::clone(&promise.0);
-        workers.spawn(move || drop(slot.set(crate::error::contain(make))));
-        promise
+    pub fn lazy(make: impl FnOnce() -> Result<T> + Send + 'static) -> Self {
+        Self(Arc::new((OnceLock::new(), Mutex::new(Some(Box::new(make))))))
+    }
+
+    pub fn is_made(&self) -> bool {
+        self.0.0.get().is_some()
     }
 
     pub fn wait(&self) -> Result<&T> {
-        self.0.wait().as_ref().map_err(Error::clone)
+        let (value, recipe) = &*self.0;
+        let make = || contain(lock(recipe).take().expect("it is made only once"));
+        value.get_or_init(make).as_ref().map_err(Error::clone)
     }
 }
 

@@ -6,7 +6,7 @@ use bytemuck::NoUninit;
 
 use super::erased::Typed;
 use super::{Erased, Extractor, Frame};
-use crate::cuda::{Gpu, Kernel, MAX_BATCH, Planes, Slots, Stream};
+use crate::cuda::{DeviceBuffer, Gpu, Kernel, MAX_BATCH, Planes, Slots, Stream};
 use crate::{DevicePicture, Result};
 
 /// An extractor with CUDA kernels. They measure a batch of frames at each launch.
@@ -71,6 +71,11 @@ pub(crate) struct Batch<'a> {
 }
 
 impl Batch<'_> {
+    /// Queues the zeroing of each frame's share of a buffer.
+    pub fn zero(&self, buffer: &DeviceBuffer) -> Result<()> {
+        self.stream.zero(buffer, self.frames.len() * buffer.slots().stride as usize)
+    }
+
     pub fn reference(&self, plane: usize) -> Planes {
         self.planes(plane, |frame| Some(&frame.reference))
     }

@@ -1,42 +1,54 @@
 //! Extractors with their types erased, as the engine runs them.
 
 use std::any::Any;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 #[cfg(feature = "cuda")]
 use super::{AnyCudaExtractor, CudaExtractor};
 use super::{Band, Extractor, Frame, Needs, Options, Sink, Value};
-use crate::memory::{Pool, lock};
+use crate::memory::Pool;
 use crate::simd::{Dots, Plain, Vector, VectorTask};
 use crate::{Format, Isa, PictureRef, Result};
 
-/// An extractor's `Sums` or `Workspace`.
+/// An extractor's `Sums`, `Tally` or `Workspace`.
 pub(crate) type Erased = Box<dyn Any + Send>;
 
 pub(super) fn restore<T: 'static>(erased: Erased) -> T {
     *erased.downcast().expect("an extractor receives only what it made")
 }
 
+fn borrow<T: 'static>(erased: &mut Erased) -> &mut T {
+    erased.downcast_mut().expect("an extractor receives only what it made")
+}
+
 /// An [`Extractor`] with its types erased.
 pub(crate) trait AnyExtractor: Send + Sync {
     fn needs(&self) -> Needs;
     fn bands(&self, isa: Isa) -> usize;
-    fn measure(&self, isa: Isa, frame: &Frame<PictureRef>, band: Band) -> Result<Erased>;
+    /// The sums of each of `frames`, which have one reference picture.
+    fn measure(&self, isa: Isa, frames: &[Frame<PictureRef>], band: Band) -> Result<Vec<Erased>>;
+    /// The tally of an encode that has had no frame.
+    fn tally(&self) -> Erased;
     /// `bands` holds the sums of each band, from the top.
-    fn score(&self, frame: u32, bands: Vec<Erased>, sink: &mut dyn Sink) -> Result<()>;
-    fn finish(&self, sink: &mut dyn Sink) -> Result<()>;
+    fn score(
+        &self,
+        frame: u32,
+        bands: Vec<Erased>,
+        tally: &mut Erased,
+        sink: &mut dyn Sink,
+    ) -> Result<()>;
+    fn finish(&self, tally: &mut Erased, sink: &mut dyn Sink) -> Result<()>;
 }
 
 pub(super) struct Typed<E: Extractor> {
     pub extractor: E,
     scratch: Pool<E::Scratch>,
-    tally: Mutex<E::Tally>,
 }
 
 impl<E: Extractor> Typed<E> {
     pub fn new(requests: Vec<E::Options>, format: Format) -> Result<Self> {
         let extractor = E::new(requests, format)?;
-        Ok(Self { extractor, scratch: Pool::default(), tally: Mutex::default() })
+        Ok(Self { extractor, scratch: Pool::default() })
     }
 }
 
@@ -44,6 +56,8 @@ impl<E: Extractor> Typed<E> {
 pub(crate) struct Built {
     /// The indices of the requests that it serves.
     pub requests: Vec<usize>,
+    /// How many encodes share it.
+    pub encodes: usize,
     pub cpu: Arc<dyn AnyExtractor>,
     #[cfg(feature = "cuda")]
     pub cuda: Option<Arc<dyn AnyCudaExtractor>>,
@@ -73,6 +87,7 @@ fn group<E: Extractor>(
 pub(super) fn build<E: Extractor>(requests: &[&[Value]], format: Format) -> Result<Vec<Built>> {
     group::<E>(requests, format, |requests, cpu| Built {
         requests,
+        encodes: 1,
         cpu,
         #[cfg(feature = "cuda")]
         cuda: None,
@@ -86,29 +101,29 @@ pub(super) fn build_with_cuda<E: CudaExtractor>(
 ) -> Result<Vec<Built>> {
     group::<E>(requests, format, |requests, typed| {
         let cuda = typed.extractor.runs_on_gpu().then(|| Arc::clone(&typed) as _);
-        Built { requests, cpu: typed, cuda }
+        Built { requests, encodes: 1, cpu: typed, cuda }
     })
 }
 
 struct Measure<'a, E: Extractor> {
     typed: &'a Typed<E>,
-    frame: &'a Frame<PictureRef<'a>>,
+    frames: &'a [Frame<PictureRef<'a>>],
     band: Band,
 }
 
 impl<E: Extractor> VectorTask for Measure<'_, E> {
-    type Output = Result<E::Sums>;
+    type Output = Result<Vec<E::Sums>>;
 
     fn run<S: Vector>(self, simd: S) -> Self::Output {
         self.run_with(simd, Plain)
     }
 
     fn run_with<S: Vector>(self, simd: S, dots: impl Dots<S>) -> Self::Output {
-        let Self { typed: Typed { extractor, scratch, .. }, frame, band } = self;
+        let Self { typed: Typed { extractor, scratch, .. }, frames, band } = self;
         let mut scratch = scratch.lease(|| extractor.scratch())?;
-        match frame.reference.format().sample_bytes() {
-            1 => extractor.vector_with::<S, u8>(simd, dots, frame, band, &mut scratch),
-            _ => extractor.vector_with::<S, u16>(simd, dots, frame, band, &mut scratch),
+        match frames[0].reference.format().sample_bytes() {
+            1 => extractor.vector_shared::<S, u8>(simd, dots, frames, band, &mut scratch),
+            _ => extractor.vector_shared::<S, u16>(simd, dots, frames, band, &mut scratch),
         }
     }
 }
@@ -129,19 +144,36 @@ impl<E: Extractor> AnyExtractor for Typed<E> {
         if isa == Isa::Scalar { 1 } else { self.extractor.bands() }
     }
 
-    fn measure(&self, isa: Isa, frame: &Frame<PictureRef>, band: Band) -> Result<Erased> {
-        let scalar = || match frame.reference.format().sample_bytes() {
+    fn measure(&self, isa: Isa, frames: &[Frame<PictureRef>], band: Band) -> Result<Vec<Erased>> {
+        let (distinct, places) = self.needs().distinct(frames, PictureRef::is);
+        let distinct: Vec<_> = distinct.into_iter().cloned().collect();
+        let scalar = |frame: &Frame<PictureRef>| match frame.reference.format().sample_bytes() {
             1 => self.extractor.scalar::<u8>(frame),
             _ => self.extractor.scalar::<u16>(frame),
         };
-        Ok(Box::new(isa.dispatch(Measure { typed: self, frame, band }).unwrap_or_else(scalar)?))
+        let sums = isa.dispatch(Measure { typed: self, frames: &distinct, band });
+        let sums = sums.unwrap_or_else(|| distinct.iter().map(scalar).collect())?;
+        Ok(match sums.len() == frames.len() {
+            true => sums.into_iter().map(|sums| Box::new(sums) as _).collect(),
+            false => places.into_iter().map(|place| Box::new(sums[place].clone()) as _).collect(),
+        })
     }
 
-    fn score(&self, frame: u32, bands: Vec<Erased>, sink: &mut dyn Sink) -> Result<()> {
-        self.extractor.score(frame, merged::<E>(bands), &mut lock(&self.tally), sink)
+    fn tally(&self) -> Erased {
+        Box::new(E::Tally::default())
     }
 
-    fn finish(&self, sink: &mut dyn Sink) -> Result<()> {
-        self.extractor.finish(&mut lock(&self.tally), sink)
+    fn score(
+        &self,
+        frame: u32,
+        bands: Vec<Erased>,
+        tally: &mut Erased,
+        sink: &mut dyn Sink,
+    ) -> Result<()> {
+        self.extractor.score(frame, merged::<E>(bands), borrow(tally), sink)
+    }
+
+    fn finish(&self, tally: &mut Erased, sink: &mut dyn Sink) -> Result<()> {
+        self.extractor.finish(borrow(tally), sink)
     }
 }

@@ -31,7 +31,7 @@ impl<P> Frame<P> {
     }
 }
 
-/// What a job reads, and when.
+/// What an extractor reads, and when.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Needs {
     pub reference: Channels,
@@ -56,6 +56,34 @@ impl Needs {
         [self.reference, self.distorted]
     }
 
+    /// Those of `frames` that need measuring, and the place among them of each frame's sums.
+    /// An extractor that reads references alone has the same sums wherever those are the same.
+    pub fn distinct<'a, P>(
+        self,
+        frames: impl IntoIterator<Item = &'a Frame<P>>,
+        is_same: impl Fn(&P, &P) -> bool,
+    ) -> (Vec<&'a Frame<P>>, Vec<usize>) {
+        let are_twins = |a: &Frame<P>, b: &Frame<P>| {
+            let earlier = a.earlier_reference.iter().zip(&b.earlier_reference);
+            self.distorted == Channels::NONE
+                && is_same(&a.reference, &b.reference)
+                && earlier.take(self.earlier_reference).all(|pair| match pair {
+                    (Some(a), Some(b)) => is_same(a, b),
+                    (a, b) => a.is_none() && b.is_none(),
+                })
+        };
+        let (mut distinct, mut places) = (Vec::<&Frame<P>>::new(), Vec::new());
+        for frame in frames {
+            places.push(distinct.iter().position(|known| are_twins(known, frame)).unwrap_or_else(
+                || {
+                    distinct.push(frame);
+                    distinct.len() - 1
+                },
+            ));
+        }
+        (distinct, places)
+    }
+
     pub fn is_temporal(self) -> bool {
         self.earlier_reference + self.earlier_distorted + self.lookahead > 0
     }
@@ -73,6 +101,13 @@ impl BitOr for Needs {
             lookahead: self.lookahead.max(other.lookahead),
             every_frame: self.every_frame || other.every_frame,
         }
+    }
+}
+
+/// What several extractors read between them.
+impl FromIterator<Self> for Needs {
+    fn from_iter<I: IntoIterator<Item = Self>>(all: I) -> Self {
+        all.into_iter().fold(Self::default(), BitOr::bitor)
     }
 }
 

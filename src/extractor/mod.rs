@@ -22,7 +22,7 @@ use std::fmt::Debug;
 pub use aggregate::Aggregate;
 #[cfg(feature = "cuda")]
 pub(crate) use cuda::{AnyCudaExtractor, Batch, CudaExtractor};
-pub(crate) use erased::{AnyExtractor, Erased};
+pub(crate) use erased::{AnyExtractor, Built, Erased};
 pub(crate) use frame::{Band, Frame, HISTORY, Needs};
 pub use info::{ExtractorInfo, Metric};
 pub(crate) use options::{Effect, Field, Kind, Options, choice, options};
@@ -34,15 +34,15 @@ use crate::{Error, Format, PictureRef, Result, Sample};
 
 /// A metric, set up for pictures of one format and for one or more requests.
 ///
-/// Samples above the depth's peak count as the peak.
+/// Samples above the depth's peak count as the peak. The engine refuses pictures with many.
 pub(crate) trait Extractor: Sized + Send + Sync + 'static {
     type Options: Options;
     /// What a back end measures in one frame.
-    type Sums: PartialEq + Debug + Send + 'static;
+    type Sums: Clone + PartialEq + Debug + Send + 'static;
     /// The vector kernel's working memory. It holds what an earlier band left there.
     type Scratch: Send;
     /// What scoring carries from one frame to the next.
-    type Tally: Default + Send;
+    type Tally: Default + Send + 'static;
 
     /// Every metric that some options make it write.
     const METRICS: &'static [Metric];
@@ -83,6 +83,19 @@ pub(crate) trait Extractor: Sized + Send + Sync + 'static {
         scratch: &mut Self::Scratch,
     ) -> Result<Self::Sums> {
         self.vector::<S, T>(simd, frame, band, scratch)
+    }
+
+    /// The sums of one band of each of `frames`, which have one reference picture. A kernel that
+    /// can do the reference's part once takes the place of this loop.
+    fn vector_shared<S: Vector, T: Sample>(
+        &self,
+        simd: S,
+        dots: impl Dots<S>,
+        frames: &[Frame<PictureRef>],
+        band: Band,
+        scratch: &mut Self::Scratch,
+    ) -> Result<Vec<Self::Sums>> {
+        frames.iter().map(|f| self.vector_with::<S, T>(simd, dots, f, band, scratch)).collect()
     }
 
     /// The most bands in which threads should share a frame. Above 1, any count must work.

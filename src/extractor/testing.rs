@@ -131,8 +131,10 @@ impl<E: Extractor> Case<E> {
     }
 
     fn measure(&self, isa: Isa, frame: &Frame<Picture>, bands: usize) -> E::Sums {
-        let frame = frame.try_map(|picture| Ok::<_, ()>(picture.view())).unwrap();
-        merged::<E>(Band::all(bands).map(|b| self.typed.measure(isa, &frame, b).unwrap()).collect())
+        let frames = [frame.try_map(|picture| Ok::<_, ()>(picture.view())).unwrap()];
+        merged::<E>(
+            Band::all(bands).flat_map(|b| self.typed.measure(isa, &frames, b).unwrap()).collect(),
+        )
     }
 }
 

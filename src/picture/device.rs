@@ -3,11 +3,11 @@
 #![allow(unsafe_code)]
 
 use std::fmt;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use super::{Channels, Format, Picture, PictureRef, PlaneLayout};
 use crate::Result;
-use crate::cuda::{DeviceBuffer, Gpu, Rows, Stream, call, copy_2d};
+use crate::cuda::{DeviceBuffer, Event, Gpu, RawStream, Rows, Stream, call, copy_2d};
 use crate::memory::{Lease, Pool};
 
 /// The pitch that `cuMemAllocPitch` gives, and so one that `cuMemcpy2D` always takes.
@@ -19,8 +19,8 @@ fn arrange(format: Format) -> [PlaneLayout; 3] {
 
 /// A picture on the GPU, from [`Scorer::device_picture`](crate::Scorer::device_picture).
 ///
-/// Fill it on the context's default stream, or on any stream that has been waited for. Scoring is
-/// ordered after the default stream. Clones share the samples.
+/// Fill it from a [`Surface`](crate::Surface), on the context's default stream, or on a stream that
+/// has been waited for. Scoring is ordered after the default stream. Clones share the samples.
 ///
 /// ```no_run
 /// use vmaf::{Format, Gpu, Layout, Scorer};
@@ -33,7 +33,13 @@ fn arrange(format: Format) -> [PlaneLayout; 3] {
 #[derive(Clone)]
 pub struct DevicePicture {
     format: Format,
-    memory: Arc<Lease<DeviceBuffer>>,
+    memory: Arc<Lease<Memory>>,
+}
+
+struct Memory {
+    buffer: DeviceBuffer,
+    /// The end of the last copy into it on a stream of the caller's, if there has been one.
+    filled: OnceLock<Event>,
 }
 
 impl DevicePicture {
@@ -44,7 +50,7 @@ impl DevicePicture {
 
     /// The `CUdeviceptr` of plane 0, 1 or 2.
     pub fn address(&self, plane: usize) -> u64 {
-        self.memory.address() + self.layout(plane).offset as u64
+        self.memory.buffer.address() + self.layout(plane).offset as u64
     }
 
     /// The distance between the rows of plane 0, 1 or 2, in bytes.
@@ -67,6 +73,31 @@ impl DevicePicture {
         let copy = copy_2d(from, self.rows(plane), layout.row_bytes, layout.rows);
         // SAFETY: the caller vouches for the source, and the target is this picture's plane.
         unsafe { call!(cuMemcpy2DAsync_v2(&copy, std::ptr::null_mut())) }
+    }
+
+    /// Runs `queue`, which puts a write to the picture on `stream`, and notes the end of that.
+    ///
+    /// # Safety
+    /// The stream must be valid, and the context current.
+    pub(crate) unsafe fn fill_on(
+        &self,
+        stream: RawStream,
+        queue: impl FnOnce() -> Result<()>,
+    ) -> Result<()> {
+        let filled = match self.memory.filled.get() {
+            Some(event) => event,
+            None => Event::new(self.gpu()).map(|new| self.memory.filled.get_or_init(|| new))?,
+        };
+        // SAFETY: the caller vouches for the stream.
+        unsafe {
+            filled.hold_back(stream).and_then(|()| queue()).and_then(|()| filled.record(stream))
+        }
+    }
+
+    /// Orders the later work of `stream` after any [`Self::fill_on`].
+    pub(crate) fn await_fill(&self, stream: &Stream) -> Result<()> {
+        // SAFETY: the stream is borrowed.
+        self.memory.filled.get().map_or(Ok(()), |filled| unsafe { filled.hold_back(stream.into()) })
     }
 
     /// Fills `planes` from the host, and waits for that.
@@ -104,8 +135,13 @@ impl DevicePicture {
         unsafe { stream.copy(copies) }
     }
 
+    /// Whether both are the same memory.
+    pub(crate) fn is(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.memory, &other.memory)
+    }
+
     pub(crate) fn gpu(&self) -> &Gpu {
-        self.memory.gpu()
+        self.memory.buffer.gpu()
     }
 
     pub(super) fn layout(&self, plane: usize) -> PlaneLayout {
@@ -128,7 +164,7 @@ impl fmt::Debug for DevicePicture {
 pub(crate) struct DevicePool {
     gpu: Gpu,
     format: Format,
-    stock: Pool<DeviceBuffer>,
+    stock: Pool<Memory>,
 }
 
 impl DevicePool {
@@ -136,8 +172,9 @@ impl DevicePool {
         Self { gpu: gpu.clone(), format, stock: Pool::default() }
     }
 
-    pub fn format(&self) -> Format {
-        self.format
+    /// The device memory that a picture takes.
+    pub fn picture_bytes(format: Format) -> usize {
+        arrange(format)[2].bytes().end
     }
 
     pub fn spares(&self) -> usize {
@@ -145,8 +182,10 @@ impl DevicePool {
     }
 
     pub fn get(&self) -> Result<DevicePicture> {
-        let bytes = arrange(self.format)[2].bytes().end;
-        let memory = self.stock.lease(|| DeviceBuffer::new(&self.gpu, bytes))?;
+        let bytes = Self::picture_bytes(self.format);
+        let memory = self.stock.lease(|| {
+            Ok(Memory { buffer: DeviceBuffer::new(&self.gpu, bytes)?, filled: OnceLock::new() })
+        })?;
         Ok(DevicePicture { format: self.format, memory: Arc::new(memory) })
     }
 

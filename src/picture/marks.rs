@@ -36,8 +36,12 @@ impl ChromaMarks {
 
     /// Returns once the pictures are marked.
     pub fn write(&self, pictures: &[DevicePicture]) -> Result<()> {
-        // SAFETY: `complete` waits for the kernel, and it is given no flag to write.
-        lock(&self.stream).complete(|stream| unsafe { self.launch(stream, pictures, 0) })
+        lock(&self.stream).complete(|stream| {
+            // A picture that was dropped and never submitted may still be being filled.
+            pictures.iter().try_for_each(|picture| picture.await_fill(stream))?;
+            // SAFETY: `complete` waits for the kernel, and it is given no flag to write.
+            unsafe { self.launch(stream, pictures, 0) }
+        })
     }
 
     /// Queues a search that sets the 32-bit word at `found` if some picture's marks are intact.
@@ -57,11 +61,12 @@ impl ChromaMarks {
     /// # Safety
     /// As [`Self::find`].
     unsafe fn launch(&self, stream: &Stream, pictures: &[DevicePicture], found: u64) -> Result<()> {
-        for pictures in pictures.chunks(MARKS_A_LAUNCH) {
+        let alike = pictures.chunk_by(|a, b| a.format() == b.format());
+        for pictures in alike.flat_map(|alike| alike.chunks(MARKS_A_LAUNCH)) {
             let layout = pictures[0].layout(1);
             // Real chroma could match a shorter mark by chance.
             if layout.row_bytes < 4 || layout.rows == 0 {
-                break;
+                continue;
             }
             let bytes = layout.row_bytes.min(32) as u64;
             let mut arguments = MarkArguments { found, bytes, ..Zeroable::zeroed() };

@@ -8,8 +8,12 @@ mod format;
 mod marks;
 mod owned;
 mod pages;
+mod peak;
 mod plane;
 pub(crate) mod recycler;
+mod semi_planar;
+#[cfg(feature = "cuda")]
+mod surface;
 mod view;
 
 pub use colour::{Colour, Levels, Matrix, Primaries, Siting, Transfer};
@@ -23,4 +27,7 @@ pub use format::{Format, Layout};
 pub(crate) use marks::ChromaMarks;
 pub use owned::{Picture, PicturePool};
 pub use plane::{Plane, PlaneMut, Sample};
+pub use semi_planar::SemiPlanarRef;
+#[cfg(feature = "cuda")]
+pub use surface::Surface;
 pub use view::PictureRef;

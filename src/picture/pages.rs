@@ -4,8 +4,8 @@ use std::ops::{Deref, DerefMut};
 
 use memmap2::MmapMut;
 
-use crate::memory::Buffer;
-use crate::{Error, Result};
+use crate::Result;
+use crate::memory::{Buffer, check_headroom, out_of_memory};
 
 const HUGE_PAGE: usize = 2 << 20;
 
@@ -21,8 +21,9 @@ impl Pages {
         if len < HUGE_PAGE {
             return Buffer::zeroed(len).map(Self::Small);
         }
-        let map = MmapMut::map_anon(len.next_multiple_of(HUGE_PAGE))
-            .map_err(|_| Error::OutOfMemory { memory: "host", bytes: len })?;
+        let mapped = len.next_multiple_of(HUGE_PAGE);
+        check_headroom(mapped)?;
+        let map = MmapMut::map_anon(mapped).map_err(|_| out_of_memory(len))?;
         // Only advice: a kernel without huge pages refuses it, and ordinary ones serve.
         #[cfg(target_os = "linux")]
         let _ = map.advise(memmap2::Advice::HugePage);

@@ -5,34 +5,66 @@
 //! there are workers, so the caller's thread only copies its frames.
 
 use std::ops::{Deref, DerefMut};
-use std::sync::Mutex;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Mutex, MutexGuard, TryLockError};
 
 use super::pages::Pages;
 use crate::Result;
-use crate::memory::lock;
 
 const MOST_BUFFERS: usize = 64;
 const MOST_BYTES: usize = 512 << 20;
-/// What stays when a scorer closes: enough for programs that open one for each frame.
-const RESTING_BYTES: usize = 64 << 20;
+/// The limit while no scorer is open: enough for programs that open one for each frame.
+const RESTING_BYTES: usize = 32 << 20;
 
 /// Oldest first.
 static STOCK: Mutex<Vec<Pages>> = Mutex::new(Vec::new());
+static DEMANDS: AtomicUsize = AtomicUsize::new(0);
 
-/// Frees most of the stock.
-pub(crate) fn rest() {
-    trim(RESTING_BYTES);
+/// A scorer's demand for pictures. The stock is large only while there is one.
+pub(crate) struct Demand(());
+
+impl Demand {
+    pub fn new() -> Self {
+        DEMANDS.fetch_add(1, Ordering::Relaxed);
+        Self(())
+    }
 }
 
-fn trim(most_bytes: usize) {
-    let mut stock = lock(&STOCK);
+impl Drop for Demand {
+    fn drop(&mut self) {
+        DEMANDS.fetch_sub(1, Ordering::Relaxed);
+        restock(None);
+    }
+}
+
+/// The stock, unless it stays locked. In the child of a `fork` it may, for ever, as the thread that
+/// held the lock is gone. Pictures then do without.
+fn stock() -> Option<MutexGuard<'static, Vec<Pages>>> {
+    const TRIES: usize = 100;
+    for _ in 0..TRIES {
+        match STOCK.try_lock() {
+            Ok(stock) => return Some(stock),
+            Err(TryLockError::Poisoned(stock)) => return Some(stock.into_inner()),
+            Err(TryLockError::WouldBlock) => std::thread::yield_now(),
+        }
+    }
+    None
+}
+
+/// Adds a buffer, and frees the oldest ones beyond the limit.
+fn restock(pages: Option<Pages>) {
+    let limit = if DEMANDS.load(Ordering::Relaxed) > 0 { MOST_BYTES } else { RESTING_BYTES };
+    let Some(mut stock) = stock() else { return };
+    stock.extend(pages);
     let mut bytes = 0;
     let kept = stock.iter().rev().take(MOST_BUFFERS).take_while(|buffer| {
         bytes += buffer.len();
-        bytes <= most_bytes
+        bytes <= limit
     });
     let surplus = stock.len() - kept.count();
-    stock.drain(..surplus);
+    let surplus: Vec<_> = stock.drain(..surplus).collect();
+    // Unmapping is slow, so the lock goes first.
+    drop((stock, surplus));
 }
 
 /// Tells threads apart. `thread::current` would leave an allocation on the host's thread.
@@ -49,9 +81,9 @@ pub(super) struct Recycled {
 
 impl Recycled {
     pub fn zeroed(len: usize) -> Result<Self> {
-        let mut stock = lock(&STOCK);
-        let spare = stock.iter().rposition(|buffer| buffer.len() == len).map(|at| stock.remove(at));
-        drop(stock);
+        let spare = stock().and_then(|mut stock| {
+            stock.iter().rposition(|buffer| buffer.len() == len).map(|at| stock.remove(at))
+        });
         let pages = spare.map_or_else(|| Pages::zeroed(len), Ok)?;
         Ok(Self { pages, filler: this_thread() })
     }
@@ -77,7 +109,16 @@ impl Drop for Recycled {
         if this_thread() != self.filler {
             crate::simd::hand_over(self);
         }
-        lock(&STOCK).push(std::mem::take(&mut self.pages));
-        trim(MOST_BYTES);
+        restock(Some(std::mem::take(&mut self.pages)));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn pictures_do_without_a_stock_whose_lock_is_never_released() {
+        let _as_after_a_fork = crate::memory::lock(&super::STOCK);
+        let recycled = super::Recycled::zeroed(100).unwrap();
+        assert_eq!(*recycled, [0; 100]);
     }
 }

@@ -23,33 +23,41 @@ pub struct PictureRef<'a> {
     pub(super) planes: [(&'a [u8], usize); 3],
 }
 
+/// The bytes of a plane and its stride in bytes, if it holds `width` by `height` samples.
+pub(super) fn checked_plane<T: Sample>(
+    format: Format,
+    index: usize,
+    (width, height): (usize, usize),
+    (samples, stride): (&[T], usize),
+) -> Result<(&[u8], usize)> {
+    let invalid = |why: String| Err(Error::InvalidPicture(format!("{format} {why}")));
+    if size_of::<T>() != format.sample_bytes() {
+        return invalid(format!("cannot be held in {} samples", std::any::type_name::<T>()));
+    }
+    if width * height == 0 {
+        return Ok((&[], 0));
+    }
+    let (needed, found) = (stride.saturating_mul(height - 1).saturating_add(width), samples.len());
+    if stride < width || found < needed {
+        return invalid(format!(
+            "needs {height} rows of {width} in plane {index}, which has {found} samples at a \
+             stride of {stride}"
+        ));
+    }
+    Ok((bytemuck::cast_slice(samples), stride.saturating_mul(size_of::<T>())))
+}
+
 impl<'a> PictureRef<'a> {
     /// Borrows the planes, each as its samples and its stride in samples. The last row needs no
     /// padding. For a job that reads luma alone, [`Layout::Yuv400`](crate::Layout) takes one plane.
     pub fn new<T: Sample>(format: Format, planes: &[(&'a [T], usize)]) -> Result<Self> {
-        let invalid = |why: String| Err(Error::InvalidPicture(format!("{format} {why}")));
-        if size_of::<T>() != format.sample_bytes() {
-            return invalid(format!("cannot be held in {} samples", std::any::type_name::<T>()));
-        }
         if planes.len() != format.planes() {
-            return invalid(format!("has {} planes, not {}", format.planes(), planes.len()));
+            let why = format!("{format} has {} planes, not {}", format.planes(), planes.len());
+            return Err(Error::InvalidPicture(why));
         }
         let mut picture = Self { format, planes: [(&[], 0); 3] };
-        for (index, &(samples, stride)) in planes.iter().enumerate() {
-            let (width, height) = format.plane_size(index);
-            if width * height == 0 {
-                continue;
-            }
-            let needed = stride.saturating_mul(height - 1).saturating_add(width);
-            if stride < width || samples.len() < needed {
-                let found = samples.len();
-                return invalid(format!(
-                    "needs {height} rows of {width} in plane {index}, which has {found} samples \
-                     at a stride of {stride}"
-                ));
-            }
-            let stride = stride.saturating_mul(size_of::<T>());
-            picture.planes[index] = (bytemuck::cast_slice(samples), stride);
+        for (index, &plane) in planes.iter().enumerate() {
+            picture.planes[index] = checked_plane(format, index, format.plane_size(index), plane)?;
         }
         Ok(picture)
     }
@@ -81,6 +89,12 @@ impl<'a> PictureRef<'a> {
         let (width, height) = self.format.plane_size(index);
         let samples = if bytes.is_empty() { &[] } else { bytemuck::cast_slice(bytes) };
         Plane { samples, stride: stride / size_of::<T>(), width, height, peak: self.format.peak() }
+    }
+
+    /// Whether both are views of the same memory.
+    pub(crate) fn is(&self, other: &Self) -> bool {
+        let mut planes = self.planes.iter().zip(&other.planes);
+        planes.all(|(ours, theirs)| std::ptr::eq(ours.0, theirs.0) && ours.1 == theirs.1)
     }
 
     /// A plane's bytes, and its stride in bytes.

@@ -147,8 +147,8 @@ impl Scores {
     }
 
     /// The first score stands: requests that share a name compute the same value.
-    pub(crate) fn put(&mut self, column: ColumnId, frame: u32, value: f64) {
-        self.columns[column].values.put(frame, value);
+    pub(crate) fn put(&mut self, column: ColumnId, frame: u32, value: f64) -> Result<()> {
+        self.columns[column].values.put(frame, value)
     }
 
     pub(crate) fn import(&mut self, name: &str, frame: u32, value: f64) -> Result<()> {
@@ -158,8 +158,7 @@ impl Scores {
         if self.columns[column].values.has(frame) {
             return Err(Error::DuplicateScore { metric: name.to_owned(), frame });
         }
-        self.put(column, frame, value);
-        Ok(())
+        self.put(column, frame, value)
     }
 
     pub(crate) fn put_aggregate(&mut self, aggregate: Aggregate) {

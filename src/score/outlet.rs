@@ -3,6 +3,7 @@
 use std::ops::RangeInclusive;
 
 use super::{ColumnId, Rank, Scores};
+use crate::Result;
 use crate::extractor::{Aggregate, Metric, Sink};
 
 /// The names and columns of one request's metrics.
@@ -45,17 +46,32 @@ impl Outlet {
 
 /// Stores the scores of one extractor, which has an outlet for each of its requests.
 pub(crate) struct Store<'a> {
-    pub outlets: &'a mut [Outlet],
-    pub scores: &'a mut Scores,
+    outlets: &'a mut [Outlet],
+    scores: &'a mut Scores,
     /// Scores of other frames are dropped.
-    pub frames: &'a RangeInclusive<u32>,
+    frames: &'a RangeInclusive<u32>,
+    /// Whether there has been room for every score.
+    outcome: Result<()>,
+}
+
+impl<'a> Store<'a> {
+    /// Runs `write`, and stores what it puts for `frames`.
+    pub fn fill(
+        outlets: &'a mut [Outlet],
+        scores: &'a mut Scores,
+        frames: &'a RangeInclusive<u32>,
+        write: impl FnOnce(&mut dyn Sink) -> Result<()>,
+    ) -> Result<()> {
+        let mut store = Self { outlets, scores, frames, outcome: Ok(()) };
+        write(&mut store).and(store.outcome)
+    }
 }
 
 impl Sink for Store<'_> {
     fn put(&mut self, request: usize, frame: u32, metric: Metric, value: f64) {
         let column = self.outlets[request].column(metric, self.scores);
-        if self.frames.contains(&frame) {
-            self.scores.put(column, frame, value);
+        if self.frames.contains(&frame) && self.outcome.is_ok() {
+            self.outcome = self.scores.put(column, frame, value);
         }
     }
 

@@ -30,7 +30,7 @@ impl Scores {
         self.check_fit(&other)?;
         for column in other.columns {
             let ours = self.column(column.name, column.label, column.rank);
-            column.values.since(0).for_each(|(frame, score)| self.put(ours, frame, score));
+            column.values.since(0).try_for_each(|(frame, score)| self.put(ours, frame, score))?;
         }
         for theirs in other.aggregates {
             match self.aggregates.iter_mut().find(|ours| ours.name == theirs.name) {
@@ -119,7 +119,7 @@ impl<'de> Deserialize<'de> for Scores {
         for StoredColumn { name, label, rank, bits } in metrics {
             let column = scores.column(name, label, rank);
             for (frame, bits) in bits {
-                scores.put(column, frame, f64::from_bits(bits));
+                scores.put(column, frame, f64::from_bits(bits)).map_err(D::Error::custom)?;
             }
         }
         Ok(scores)

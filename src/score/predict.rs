@@ -70,7 +70,7 @@ impl Scores {
         });
         let scores = model.predict(&features.collect::<Result<Vec<_>>>()?);
         for (&column, score) in outputs.iter().zip(scores) {
-            self.columns[column].values.put(frame, score);
+            self.columns[column].values.put(frame, score)?;
         }
         Ok(())
     }

@@ -3,6 +3,7 @@
 use std::ops::RangeInclusive;
 
 use super::Column;
+use crate::memory::make_room;
 use crate::model::percentile;
 use crate::{Error, Result};
 
@@ -47,7 +48,7 @@ impl Pooling {
             Self::HarmonicMean => count / scores.iter().map(|s| 1.0 / (s + 1.0)).sum::<f64>() - 1.0,
             Self::Median => Self::Percentile(50.0).apply(scores)?,
             Self::Percentile(percent @ 0.0..=100.0) => {
-                scores.sort_by(f64::total_cmp);
+                scores.sort_unstable_by(f64::total_cmp);
                 percentile(&scores, percent)
             }
             Self::Percentile(percent) => {
@@ -103,16 +104,21 @@ impl<'a> Series<'a> {
 
     /// Pools the frames that [`Self::iter`] gives.
     pub fn pool(&self, pooling: Pooling) -> Result<f64> {
-        self.pooled(pooling, self.iter().map(|(_, score)| score).collect())
+        self.pooled(pooling, self.iter().map(|(_, score)| Ok(score)))
     }
 
     /// Pools the frames of a range that subsampling keeps. Each must have a score.
     pub fn pool_range(&self, pooling: Pooling, frames: RangeInclusive<u32>) -> Result<f64> {
         let scores = sampled(frames, self.subsample).map(|frame| self.at(frame));
-        self.pooled(pooling, scores.collect::<Result<_>>()?)
+        self.pooled(pooling, scores)
     }
 
-    fn pooled(&self, pooling: Pooling, scores: Vec<f64>) -> Result<f64> {
+    fn pooled(&self, pooling: Pooling, each: impl Iterator<Item = Result<f64>>) -> Result<f64> {
+        let mut scores = Vec::new();
+        for score in each {
+            make_room(&mut scores, 1)?;
+            scores.push(score?);
+        }
         if scores.is_empty() {
             return Err(Error::NoScores(self.name().into()));
         }

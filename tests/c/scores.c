@@ -198,7 +198,7 @@ static double score_with_highlights(uint16_t highlight, uint64_t cpumask) {
     OK(vmaf_use_features_from_model(vmaf, model));
     for (int side = 0; side < 2; side++) {
         pics[side] = drawn((Format){SMALL.pix_fmt, 10, 64, 64}, side, 0);
-        for (unsigned i = 0; i < 64 * 64; i += 5) ((uint16_t *)pics[side].data[0])[i] = highlight;
+        for (unsigned i = 0; i < 64 * 64; i += 257) ((uint16_t *)pics[side].data[0])[i] = highlight;
     }
     OK(vmaf_read_pictures(vmaf, &pics[0], &pics[1], 0) || flush(vmaf));
     double score = mean_of(vmaf, model, 1);
@@ -207,9 +207,25 @@ static double score_with_highlights(uint16_t highlight, uint64_t cpumask) {
     return score;
 }
 
-TEST(samples_above_the_peak_count_as_the_peak_under_each_cpumask) {
+TEST(a_few_samples_above_the_peak_count_as_the_peak_under_each_cpumask) {
     const uint64_t masks[] = {0, 48, -1};
     for (unsigned i = 0; i < COUNT(masks); i++) {
         CHECK(score_with_highlights(0xffff, masks[i]) == score_with_highlights(1023, 0));
+    }
+}
+
+TEST(a_picture_with_many_samples_above_the_peak_is_refused) {
+    for (unsigned threads = 0; threads < 3; threads += 2) {
+        VmafContext *vmaf = open_context(threads);
+        Format format = {SMALL.pix_fmt, 10, 64, 64};
+        VmafPicture pics[2] = {drawn(format, REFERENCE, 0), drawn(format, DISTORTED, 0)};
+        OK(vmaf_use_feature(vmaf, "psnr", NULL));
+        memset(pics[1].data[0], 128, 64 * pics[1].stride[0]);
+        take_log();
+        int status = vmaf_read_pictures(vmaf, &pics[0], &pics[1], 0);
+        if (status == 0) status = flush(vmaf);
+        else OK(vmaf_picture_unref(&pics[0]) || vmaf_picture_unref(&pics[1]));
+        CHECK(status == -EINVAL && logged("above 1023"));
+        OK(vmaf_close(vmaf));
     }
 }

@@ -2,70 +2,96 @@
 
 #![allow(unsafe_code)]
 
-use std::ops::Range;
 use std::sync::Arc;
 
-use super::Entry;
+use super::batches::Entry;
+use super::checks::{Checks, Subject};
 use crate::cuda::{DeviceBuffer, PinnedBuffer, Slots, Stream};
-use crate::engine::plan::Stage;
 use crate::engine::queue::{Sums, Ticket};
-use crate::extractor::Batch;
-use crate::extractor::Frame;
-use crate::extractor::{AnyCudaExtractor, Erased};
-use crate::picture::ChromaMarks;
-use crate::{DevicePicture, Error, Gpu, Result};
+use crate::engine::workers::Promise;
+use crate::extractor::{AnyCudaExtractor, Batch, Built, Erased, Frame, Needs};
+use crate::{DevicePicture, Gpu, Result};
 
 const RESULT_ALIGNMENT: usize = 16;
 
-struct Work {
-    stage: usize,
-    job: Arc<dyn AnyCudaExtractor>,
-    lane: Erased,
+/// One extractor's part of a lane.
+struct Share {
+    index: usize,
+    extractor: Arc<dyn AnyCudaExtractor>,
+    needs: Needs,
+    workspace: Erased,
+    /// The frames that the workspace takes at once.
+    capacity: usize,
     /// Where its results start, and the distance between those of two frames.
     offset: usize,
     stride: usize,
 }
 
-impl Work {
-    /// The frames that this stage measures. Subsampling leaves some out.
-    fn select<'a, P>(&self, batch: &'a [Entry<P>]) -> impl Iterator<Item = (&'a Frame<P>, Ticket)> {
-        batch.iter().filter_map(|Entry { frame, tickets, .. }| {
-            Some((frame, *tickets.iter().find(|ticket| ticket.stage == self.stage)?))
-        })
+/// What an extractor measures of a batch. Subsampling and other encodes leave pairs out.
+struct Selection<'a> {
+    frames: Vec<&'a Frame<DevicePicture>>,
+    /// Each ticket, with the place of its frame.
+    tickets: Vec<(Ticket, usize)>,
+}
+
+impl Share {
+    fn select<'a>(&self, batch: &[Entry], frames: &'a [Frame<DevicePicture>]) -> Selection<'a> {
+        let ours = batch.iter().zip(frames).filter_map(|(entry, frame)| {
+            Some((*entry.tickets.iter().find(|t| t.extractor == Some(self.index))?, frame))
+        });
+        let (tickets, frames): (Vec<_>, Vec<_>) = ours.unzip();
+        let (frames, places) = self.needs.distinct(frames, DevicePicture::is);
+        Selection { frames, tickets: tickets.into_iter().zip(places).collect() }
     }
 
-    fn result(&self, slot: usize) -> Range<usize> {
-        let start = self.offset + slot * self.stride;
-        start..start + self.job.result_bytes()
+    fn launch(&self, stream: &Stream, selection: &Selection, results: u64) -> Result<()> {
+        let mut results = Slots { base: results, stride: self.stride as u64 }.offset(self.offset);
+        for frames in selection.frames.chunks(self.capacity) {
+            self.extractor.launch(&self.workspace, &Batch { stream, frames, results })?;
+            results = results.offset(frames.len() * self.stride);
+        }
+        Ok(())
+    }
+
+    fn read(&self, results: &[u8], place: usize) -> Result<Erased> {
+        let result = &results[self.offset + place * self.stride..];
+        self.extractor.read(&result[..self.extractor.result_bytes()])
     }
 }
 
 pub(super) struct Lane {
     gpu: Gpu,
     stream: Stream,
-    work: Vec<Work>,
-    marks: Arc<ChromaMarks>,
-    /// A flag for unwritten chroma, then each stage's results.
+    shares: Vec<Share>,
+    checks: Arc<Checks>,
+    /// The findings of the checks, then each extractor's results.
     results: DeviceBuffer,
     results_on_host: PinnedBuffer,
 }
 
 impl Lane {
+    /// A lane for batches of up to `capacity` pairs, which come from a number of encodes.
     pub fn new(
         gpu: &Gpu,
-        stages: &[Stage],
+        checks: Arc<Checks>,
+        extractors: &[Built],
+        encodes: usize,
         capacity: usize,
-        marks: Arc<ChromaMarks>,
     ) -> Result<Self> {
-        let (mut work, mut bytes) = (Vec::new(), RESULT_ALIGNMENT);
-        for (stage, job) in
-            stages.iter().enumerate().filter_map(|(i, s)| Some((i, s.cuda.clone()?)))
-        {
-            let stride = job.result_bytes().next_multiple_of(RESULT_ALIGNMENT);
-            work.push(Work {
-                stage,
-                lane: job.workspace(gpu, capacity)?,
-                job,
+        let mut bytes = Checks::bytes(2 * capacity).next_multiple_of(RESULT_ALIGNMENT);
+        let mut shares = Vec::new();
+        for (index, built) in extractors.iter().enumerate() {
+            let Some(extractor) = built.cuda.clone() else { continue };
+            let stride = extractor.result_bytes().next_multiple_of(RESULT_ALIGNMENT);
+            // One that serves only some encodes has only their part of a usual batch.
+            let usual = (capacity * built.encodes).div_ceil(encodes);
+            let (needs, workspace) = (built.cpu.needs(), extractor.workspace(gpu, usual)?);
+            shares.push(Share {
+                index,
+                extractor,
+                needs,
+                workspace,
+                capacity: usual,
                 offset: bytes,
                 stride,
             });
@@ -74,50 +100,45 @@ impl Lane {
         Ok(Self {
             gpu: gpu.clone(),
             stream: Stream::new(gpu)?,
-            work,
-            marks,
+            shares,
+            checks,
             results: DeviceBuffer::new(gpu, bytes)?,
             results_on_host: PinnedBuffer::zeroed(gpu, bytes)?,
         })
     }
 
-    pub fn run(&mut self, batch: Vec<Entry>) -> Result<Sums> {
-        let arrived = |Entry { frame, needs, tickets }: Entry| {
-            Ok(Entry { frame: frame.try_map(|picture| picture.wait().cloned())?, needs, tickets })
-        };
-        let batch = batch.into_iter().map(arrived).collect::<Result<Vec<_>>>()?;
-        self.measure(&batch)?;
-        if self.results_on_host[0] != 0 {
-            return Err(Error::ChromaNotWritten);
+    pub fn run(&mut self, batch: &[Entry]) -> Result<Sums> {
+        let arrived = |picture: &Promise<DevicePicture>| picture.wait().cloned();
+        let frames = batch.iter().map(|entry| entry.frame.try_map(arrived));
+        let frames = frames.collect::<Result<Vec<_>>>()?;
+        let mut subjects: Vec<Subject> = Vec::new();
+        for (entry, frame) in batch.iter().zip(&frames) {
+            let sides = [&frame.reference, &frame.distorted].into_iter().zip(entry.checked);
+            subjects
+                .extend(sides.filter_map(|(picture, reading)| Some((picture.clone(), reading?))));
         }
+        let selections: Vec<_> = self.shares.iter().map(|s| s.select(batch, &frames)).collect();
+        let work = self.shares.iter().zip(&selections);
+
+        let (_current, results) = (self.gpu.enter()?, self.results.address());
+        self.stream.follow_default()?;
+        frames
+            .iter()
+            .try_for_each(|f| f.try_map(|picture| picture.await_fill(&self.stream)).map(drop))?;
+        self.stream.collect(&self.results, &mut self.results_on_host, |stream| {
+            // SAFETY: `collect` zeroes the results, which start with room for the findings, and
+            // waits for the stream.
+            unsafe { self.checks.launch(stream, &subjects, results)? };
+            work.clone().try_for_each(|(share, selection)| share.launch(stream, selection, results))
+        })?;
+
+        Checks::judge(&subjects, &self.results_on_host)?;
         let mut sums = Vec::new();
-        for work in &self.work {
-            for (slot, (_, ticket)) in work.select(&batch).enumerate() {
-                sums.push((ticket, work.job.read(&self.results_on_host[work.result(slot)])?));
+        for (share, selection) in work {
+            for &(ticket, place) in &selection.tickets {
+                sums.push((ticket, share.read(&self.results_on_host, place)?));
             }
         }
         Ok(sums)
-    }
-
-    fn measure(&mut self, batch: &[Entry<DevicePicture>]) -> Result<()> {
-        let mut read_in_colour = Vec::new();
-        for Entry { frame, needs, .. } in batch {
-            read_in_colour.extend(needs.reference.chroma.then(|| frame.reference.clone()));
-            read_in_colour.extend(needs.distorted.chroma.then(|| frame.distorted.clone()));
-        }
-        let (_current, base) = (self.gpu.enter()?, self.results.address());
-        self.stream.follow_default()?;
-        self.stream.collect(&self.results, &mut self.results_on_host, |stream| {
-            // SAFETY: `collect` waits for the stream, and the flag is the results' first word.
-            unsafe { self.marks.find(stream, &read_in_colour, base)? };
-            for work in &self.work {
-                let frames: Vec<_> = work.select(batch).map(|(frame, _)| frame).collect();
-                let results = Slots { base, stride: work.stride as u64 }.offset(work.offset);
-                if !frames.is_empty() {
-                    work.job.launch(&work.lane, &Batch { stream, frames: &frames, results })?;
-                }
-            }
-            Ok(())
-        })
     }
 }

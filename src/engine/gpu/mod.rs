@@ -1,155 +1,187 @@
-//! Runs stages on the GPU, in batches of frames.
+//! Runs extractors on the GPU in batches, and those that have no kernels on the CPU beside it.
 //!
 //! The caller's thread only collects frames. A lane's thread launches a batch and waits for it,
 //! and transfer threads move pictures, so the driver's latency stays out of the caller's way.
 
+mod batches;
+mod checks;
 mod lane;
+mod public;
+mod size;
 mod supply;
 mod transfer;
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering};
-use std::time::{Duration, Instant};
 
+use super::Input;
+use super::cpu::Cpu;
+use super::device::Device;
 use super::history::History;
-use super::plan::{Active, Stage};
-use super::queue::{Queue, Ticket};
-use super::workers::{Promise, Workers};
-use crate::cuda::MAX_BATCH;
-use crate::extractor::{Frame, Needs};
-use crate::memory::Pool;
-use crate::picture::ChromaMarks;
-use crate::{DevicePicture, Error, Format, Gpu, Result};
+use super::order::{Order, Reading};
+use super::queue::Queue;
+use super::recent::Recent;
+use super::workers::Promise;
+use crate::cuda::DeviceBuffer;
+use crate::extractor::Built;
+use crate::{DevicePicture, Format, Gpu, Picture, PicturePool, Result};
+use batches::Batches;
+use checks::Checks;
 use lane::Lane;
+pub(super) use public::Settings;
+use size::Size;
 use supply::Supply;
-pub(super) use transfer::Transfers;
+use transfer::{Kept, Transfers};
 
-/// Batches in flight. While one lane's small last kernels run, another's large ones fill the GPU.
-const LANES: usize = 3;
-/// The batches that keep the GPU busy: one for each lane, and one that is filling.
-const BATCHES: usize = LANES + 1;
-/// Enough pixels in a batch to fill a large GPU at every scale but the last.
-const BATCH_PIXELS: usize = 1 << 24;
-
-/// How long an idle GPU waits for a full batch. Small batches take the driver's lock from a fast
-/// caller, and waiting delays the scores of a slow one.
-const PATIENCE: Duration = Duration::from_millis(2);
-
-fn batch_capacity(format: Format) -> usize {
-    (BATCH_PIXELS / (format.width() * format.height())).clamp(1, MAX_BATCH)
-}
-
-/// A frame that waits for its batch, with a ticket for each stage that measures it.
-struct Entry<P = Promise<DevicePicture>> {
-    frame: Frame<P>,
-    needs: Needs,
-    tickets: Vec<Ticket>,
-}
-
-pub(super) struct GpuRunner {
-    pub gpu: Gpu,
+struct GpuDevice {
+    gpu: Gpu,
     /// If not, the GPU only holds pictures.
-    pub runs_kernels: bool,
-    /// The frames in a full batch. It is zero until there are kernels to run.
-    capacity: usize,
-    filling: Vec<Entry>,
-    running: Arc<AtomicUsize>,
-    last_launch: Option<Instant>,
+    runs_kernels: bool,
+    memory_limit: Option<usize>,
+    cpu: Cpu,
+    /// Present once there are kernels to run.
+    batches: Option<Batches>,
     history: History<Promise<DevicePicture>>,
-    workers: Option<Workers>,
-    lanes: Pool<Lane>,
-    marks: Arc<ChromaMarks>,
-    transfers: Option<Transfers>,
-    supply: Option<Supply>,
+    transfers: Transfers,
+    checks: Arc<Checks>,
+    supplies: Recent<Format, Supply>,
+    /// Whether the first supply is to allocate all that a steady stream of frames needs.
+    preallocates: bool,
 }
 
-impl GpuRunner {
-    pub fn new(gpu: Gpu, runs_kernels: bool) -> Result<Self> {
+impl GpuDevice {
+    fn new(gpu: Gpu, cpu: Cpu, runs_kernels: bool, memory_limit: Option<usize>) -> Result<Self> {
+        let checks = Arc::new(Checks::new(&gpu)?);
         Ok(Self {
-            marks: Arc::new(ChromaMarks::new(&gpu)?),
+            transfers: Transfers::new(&gpu, Arc::clone(&checks)),
             gpu,
             runs_kernels,
-            capacity: 0,
-            filling: Vec::new(),
-            running: Arc::default(),
-            last_launch: None,
+            memory_limit,
+            cpu,
+            batches: None,
             history: History::default(),
-            workers: None,
-            lanes: Pool::default(),
-            transfers: None,
-            supply: None,
+            checks,
+            supplies: Recent::default(),
+            preallocates: memory_limit.is_none(),
         })
     }
 
-    /// Compiles the kernels and allocates the lanes. Nothing may be in flight.
-    pub fn prepare(&mut self, stages: &[Stage], format: Format) -> Result<()> {
-        self.capacity = batch_capacity(format);
-        let lane = |_| Lane::new(&self.gpu, stages, self.capacity, Arc::clone(&self.marks));
-        self.lanes = Pool::default();
-        *self.lanes.spares() = (0..LANES).map(lane).collect::<Result<_>>()?;
-        self.workers = Some(Workers::new(LANES, "gpu")?);
-        self.gpu.await_kernels();
+    fn runs(&self, extractor: &Built) -> bool {
+        self.runs_kernels && extractor.cuda.is_some()
+    }
+
+    /// A picture for the caller to fill.
+    fn picture(&mut self, format: Format) -> Result<DevicePicture> {
+        let preallocates = std::mem::take(&mut self.preallocates);
+        let count = if preallocates { Size::full(format, 1).pictures() } else { 0 };
+        self.supplies.get(format, || Supply::new(&self.gpu, format, count))?.get(&self.checks)
+    }
+
+    fn keep(&mut self, input: Input, reading: Reading) -> Result<Kept> {
+        Ok(match input {
+            Input::Device(picture) => Kept::Device(Promise::ready(picture)),
+            Input::Converted { source, converter } => {
+                let source = self.keep(*source, reading.before(&converter))?;
+                Kept::Device(self.transfers.convert(source, converter, reading)?)
+            }
+            other => Kept::Host(
+                other.into_owned(reading.channels, |format| self.transfers.staging(format))?,
+            ),
+        })
+    }
+
+    fn on_device(&mut self, picture: &Kept, reading: Reading) -> Result<Promise<DevicePicture>> {
+        match picture {
+            Kept::Host(picture) => self.transfers.upload(picture.clone(), reading.channels),
+            Kept::Device(picture) => Ok(picture.clone()),
+        }
+    }
+
+    fn on_host(&mut self, picture: Kept, reading: Reading) -> Result<Promise<Picture>> {
+        match picture {
+            Kept::Host(picture) => Ok(Promise::ready(picture)),
+            Kept::Device(picture) => self.transfers.download(picture, reading),
+        }
+    }
+}
+
+impl Device for GpuDevice {
+    /// Compiles the kernels and allocates the lanes.
+    fn prepare(&mut self, extractors: &[Built], format: Format, encodes: usize) -> Result<()> {
+        let (ours, others): (Vec<_>, Vec<_>) = extractors.iter().partition(|e| self.runs(e));
+        if !ours.is_empty() {
+            self.batches = None;
+            let lane = |capacity| {
+                Lane::new(&self.gpu, Arc::clone(&self.checks), extractors, encodes, capacity)
+            };
+            let full = Size::full(format, encodes);
+            let size = match self.memory_limit {
+                Some(limit) => {
+                    full.within(limit, format, DeviceBuffer::bytes_taken_by(|| lane(1))?)
+                }
+                None => full,
+            };
+            self.batches = Some(Batches::new(size, || lane(size.capacity))?);
+            self.gpu.await_kernels();
+        }
+        // Beside kernels there is always a worker, so that the caller's thread can keep feeding them.
+        self.cpu.hire(others, usize::from(!ours.is_empty()))
+    }
+
+    fn admit(&self, input: &Input) -> Result<()> {
+        match input {
+            Input::Device(picture) if picture.gpu().context() == self.gpu.context() => Ok(()),
+            other => self.cpu.admit(other),
+        }
+    }
+
+    fn start(&mut self, order: &Order, inputs: Vec<Input>, queue: &mut Queue) -> Result<()> {
+        let (on_gpu, on_cpu) = (order.only(|e| self.runs(e)), order.only(|e| !self.runs(e)));
+        if order.is_idle() {
+            return Ok(());
+        }
+        if on_gpu.is_idle() && !inputs.iter().any(Input::is_on_device) {
+            return self.cpu.start(order, inputs, queue);
+        }
+        let kept = inputs.into_iter().zip(order.readings());
+        let kept = kept.map(|(input, reading)| self.keep(input, reading));
+        let kept = kept.collect::<Result<Vec<_>>>()?;
+        if !on_gpu.is_idle() {
+            let pictures = kept.iter().zip(on_gpu.readings());
+            let pictures = pictures.map(|(picture, reading)| self.on_device(picture, reading));
+            let pictures = pictures.collect::<Result<Vec<_>>>()?;
+            let frames = self.history.advance(&on_gpu, &pictures);
+            self.batches.as_mut().expect("made by `prepare`").add(&on_gpu, frames, queue);
+        }
+        if !on_cpu.is_idle() {
+            let pictures = kept.into_iter().zip(on_cpu.readings());
+            let pictures = pictures.map(|(picture, reading)| self.on_host(picture, reading));
+            let pictures = pictures.collect::<Result<_>>()?;
+            self.cpu.start_kept(&on_cpu, pictures, queue);
+        }
         Ok(())
     }
 
-    /// How many frames may be in flight.
-    pub fn depth(&self) -> usize {
-        BATCHES * self.capacity
+    fn depth(&self, pairs: usize) -> usize {
+        self.batches.as_ref().map_or(0, |batches| batches.size.depth()).max(self.cpu.depth(pairs))
     }
 
-    pub fn transfers(&mut self, format: Format) -> Result<&mut Transfers> {
-        match &mut self.transfers {
-            Some(transfers) => Ok(transfers),
-            none => Ok(none.insert(Transfers::new(&self.gpu, format, Arc::clone(&self.marks))?)),
+    fn advance(&mut self, queue: &Queue, depth: usize) {
+        // The wait may depend on a batch that is still filling.
+        if let Some(batches) =
+            self.batches.as_mut().filter(|b| depth < b.size.depth() || b.is_idle())
+        {
+            batches.launch(queue);
         }
+        self.cpu.advance(queue, depth);
     }
 
-    /// The pictures for the caller to fill.
-    pub fn supply(&mut self, format: Format) -> Result<&mut Supply> {
-        match &mut self.supply {
-            Some(supply) if supply.format() == format => {}
-            other => *other = Some(Supply::new(&self.gpu, format, Arc::clone(&self.marks))?),
-        }
-        Ok(self.supply.as_mut().expect("it was just made"))
+    fn stop(&mut self) {
+        (self.batches, self.history) = Default::default();
+        self.cpu.stop();
+        self.transfers.stop();
     }
 
-    pub fn start(
-        &mut self,
-        [reference, distorted]: [Promise<DevicePicture>; 2],
-        active: &Active,
-        queue: &mut Queue,
-    ) {
-        self.filling.push(Entry {
-            frame: self.history.advance(reference, distorted, active.needs),
-            needs: active.needs,
-            tickets: active.stages.iter().map(|&(stage, _)| queue.expect(stage)).collect(),
-        });
-        let overdue = self.is_idle() && self.last_launch.is_none_or(|at| at.elapsed() > PATIENCE);
-        if self.filling.len() == self.capacity || overdue {
-            self.launch(queue);
-        }
-    }
-
-    pub fn is_idle(&self) -> bool {
-        self.running.load(Ordering::Acquire) == 0
-    }
-
-    /// Hands the frames collected so far to a lane.
-    pub fn launch(&mut self, queue: &Queue) {
-        let Some(workers) = self.workers.as_ref().filter(|_| !self.filling.is_empty()) else {
-            return;
-        };
-        let (batch, lanes) = (std::mem::take(&mut self.filling), self.lanes.clone());
-        let (running, inbox) = (Arc::clone(&self.running), Arc::clone(&queue.inbox));
-        self.last_launch = Some(Instant::now());
-        running.fetch_add(1, Ordering::Relaxed);
-        workers.spawn(move || {
-            inbox.report(move || {
-                let no_lane = || Err(Error::Internal("each thread has a lane".to_owned()));
-                let sums = lanes.lease(no_lane)?.run(batch);
-                running.fetch_sub(1, Ordering::Release);
-                sums
-            });
-        });
+    fn picture_pool(&self, format: Format) -> PicturePool {
+        PicturePool::pinned(format, &self.gpu)
     }
 }

@@ -188,7 +188,7 @@ impl CudaExtractor for AdmExtractor {
 
     fn launch(&self, workspace: &Workspace, batch: &Batch) -> Result<()> {
         let row_sums = workspace.row_sums.slots();
-        batch.stream.zero(row_sums.base, row_sums.stride as usize * batch.frames.len())?;
+        batch.zero(&workspace.row_sums)?;
         let mut inputs = [batch.reference(0), batch.distorted(0)];
         for stage in &workspace.stages {
             let arguments = Arguments { inputs, ..stage.arguments };

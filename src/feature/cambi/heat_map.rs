@@ -11,6 +11,7 @@ use crate::memory::Buffer;
 use crate::{Error, Result};
 
 /// One frame's banding, scale after scale and row after row.
+#[derive(Clone)]
 pub(super) struct HeatMaps {
     pixels: Buffer<u16>,
     filled: usize,

@@ -45,7 +45,7 @@ fn units(banding: impl Into<f64>) -> u128 {
 /// The banding of each scale's worst pixels, in units.
 type TopSums = [u128; SCALES];
 
-#[derive(Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub(super) struct Sums {
     distorted: TopSums,
     reference: Option<TopSums>,

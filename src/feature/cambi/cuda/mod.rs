@@ -172,7 +172,7 @@ impl Pipeline {
 
     fn pool(&self, batch: &Batch, pyramid: &Pyramid, pools: Slots) -> Result<()> {
         let histograms = self.memory.histograms.slots();
-        batch.stream.zero(histograms.base, batch.frames.len() * histograms.stride as usize)?;
+        batch.zero(&self.memory.histograms)?;
         let arguments = |digit: u32| PoolArguments {
             lists: std::array::from_fn(|index| self.memory.lists[index].slots()),
             pools,
