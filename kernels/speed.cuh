@@ -47,7 +47,7 @@ struct Analysis {
     double negligible, unit_entropy, log2_series[8];
     Filter local_mean;
     float noise, threshold;
-    int weighting, max_sweeps;
+    int weighting, unused;
 };
 
 // The sum of the first ORDER lanes, from the first on, in every lane.
@@ -55,6 +55,14 @@ INLINE float ordered_sum(float value) {
     float sum = 0;
 #pragma unroll
     for (int lane = 0; lane < ORDER; lane++) sum += __shfl_sync(ALL_LANES, value, lane);
+    return sum;
+}
+
+// The row that the lanes hold, times one column of `matrix`.
+INLINE float times(float element, const Matrix &matrix, int column) {
+    float sum = 0;
+#pragma unroll
+    for (int i = 0; i < ORDER; i++) sum += matrix[i][column] * __shfl_sync(ALL_LANES, element, i);
     return sum;
 }
 

@@ -4,14 +4,6 @@
 
 constexpr int WARPS = THREADS / WARP;
 
-// The row that the lanes hold, times one column of `matrix`.
-INLINE float times(float element, const Matrix &matrix, int column) {
-    float sum = 0;
-#pragma unroll
-    for (int i = 0; i < ORDER; i++) sum += matrix[i][column] * __shfl_sync(ALL_LANES, element, i);
-    return sum;
-}
-
 INLINE void factorise(const Analysis &a, const Matrix &covariance, Source &source) {
     // Each step reads one copy and writes the other.
     __shared__ Matrix rest[2], orthogonal[2];

@@ -17,6 +17,7 @@ the_layout_is_libvmafs() {
     diff <(cd "$prefix" && find . | sort) <(cd "$staged/usr" && find . | sort)
     [ "$(pkg-config --variable=libdir "$staged/usr/lib/pkgconfig/libvmaf.pc")" = /usr/lib ]
     [ "$(find "$prefix/share/model" -name 'vmaf_*.json' | wc -l)" = 17 ]
+    grep -q Netflix "$prefix/share/doc/vmaf/NOTICE"
     objdump -p "$prefix/lib/libvmaf.so" | grep -E 'SONAME +libvmaf\.so\.3$' >/dev/null
     pkg-config --exists 'libvmaf >= 3.2.0' 'vmaf >= 3.2.0'
 }

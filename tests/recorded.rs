@@ -27,6 +27,9 @@ struct Case {
     /// The error allowed, relative to a score above 1 and absolute below.
     #[serde(default)]
     tolerance: f64,
+    /// The same for SpEED and the models that read it, whose last digits are not libvmaf's.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    speed_tolerance: Option<f64>,
     /// Each metric's label and scores, in the log's order. `null` is a score that is not finite.
     #[serde(default)]
     expected: Vec<(String, Vec<Option<f64>>)>,
@@ -85,9 +88,11 @@ impl Case {
         }
         assert_eq!(labels, expected, "{place}");
         for (label, expected) in &self.expected {
+            let has_speed = label.starts_with("speed") || label.starts_with("vmaf_v1");
+            let tolerance = self.speed_tolerance.filter(|_| has_speed).unwrap_or(self.tolerance);
             for (frame, expected) in (0..).zip(expected) {
                 let found = scores.metric(label).unwrap().at(frame).unwrap();
-                let close = |e: f64| (found - e).abs() <= self.tolerance * e.abs().max(1.0);
+                let close = |e: f64| (found - e).abs() <= tolerance * e.abs().max(1.0);
                 let right = expected.map_or(!found.is_finite(), close);
                 assert!(right, "{place}: {label}[{frame}] is {found}, not {expected:?}");
             }

@@ -4,7 +4,6 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use super::eigen::MAX_SWEEPS;
 use super::entropy::{LOG2_SERIES, UNIT_ENTROPY};
 use super::matrix::NEGLIGIBLE;
 use super::{DECIMATION, Distance, ORDER, Observer, SIDE, SpeedExtractor, Variant};
@@ -90,7 +89,7 @@ struct Analysis {
     log2_series: [f64; LOG2_SERIES.len()],
     local_mean: Taps,
     observer: Observer,
-    max_sweeps: u32,
+    unused: u32,
 }
 
 /// One plane's result.
@@ -188,7 +187,7 @@ impl<V: Variant> SpeedExtractor<V> {
             log2_series: LOG2_SERIES,
             local_mean: Taps::from(&reduction.local_mean),
             observer: self.observer,
-            max_sweeps: MAX_SWEEPS as u32,
+            unused: 0,
         };
         Ok((shrinking, analysis))
     }

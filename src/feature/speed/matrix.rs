@@ -7,8 +7,7 @@ use super::ORDER;
 /// The length of a row: the order, rounded up to whole vectors.
 pub(super) const LANES: usize = 32;
 
-/// An eigenvalue or a pivot below this counts as zero, as does a coupling this much smaller than
-/// what it couples.
+/// An eigenvalue or a pivot below this counts as zero.
 pub(super) const NEGLIGIBLE: f64 = 1e-6;
 
 /// Its operators work on each element.
@@ -20,6 +19,11 @@ pub(super) type Matrix = [Row; ORDER];
 
 impl Row {
     pub const ZERO: Self = Self([0.0; LANES]);
+
+    #[inline(always)]
+    pub fn splat(value: f32) -> Self {
+        Self([value; LANES])
+    }
 
     /// The sum of `matrix[i] * self[i]`, from row `first` on.
     #[inline(always)]
@@ -79,7 +83,7 @@ macro_rules! operator {
 
             #[inline(always)]
             fn $method(self, other: f32) -> Self {
-                self.$method(Self([other; LANES]))
+                self.$method(Self::splat(other))
             }
         }
     )+};

@@ -3,9 +3,9 @@
 //! A plane is shrunk to a sixteenth and loses its local mean. Each 5x5 block of what remains counts
 //! as a Gaussian vector, with the covariance of the whole plane times a variance of its own.
 //!
-//! That covariance is often ill-conditioned, so that any other rounding would show in the score.
-//! Each `f32` operation is therefore libvmaf's, in its order, on every back end. The back ends
-//! agree bit for bit, and libvmaf with them unless its order of summation tips a covariance.
+//! That covariance is often ill-conditioned, so that any other rounding of it or of its inverse would
+//! show in the score. Each `f32` operation there is therefore libvmaf's, in its order. The eigenvalues
+//! are found in another way, which moves only the last digits. The back ends agree bit for bit.
 
 mod chroma;
 mod covariance;
