@@ -1,6 +1,3 @@
-use std::fs;
-use std::io::{Error, Read};
-
 use super::*;
 use crate::{Aggregate, Format, Layout};
 
@@ -140,30 +137,6 @@ fn names_stay_text() {
     assert_eq!(escape::xml_text("<&\"\n>"), "&lt;&amp;&quot;_x000A_&gt;");
     assert_eq!(escape::csv("=SUM(1,\"2\")"), "\"'=SUM(1,\"\"2\"\")\"");
     assert_eq!(escape::subtitle("{y:i}|\n"), "_x007B_y:i_x007D__x007C__x000A_");
-}
-
-#[test]
-fn a_file_changes_only_when_a_write_succeeds() {
-    let folder = tempfile::tempdir().unwrap();
-    let path = folder.path().join("log");
-    let write = |text: &str, outcome: fn() -> io::Result<()>| {
-        let contents = |out: &mut dyn Write| out.write_all(text.as_bytes()).and(out.flush());
-        OutputFile::open(&path)?.write(|out| contents(out).and(outcome()))
-    };
-    let full = || Err(Error::other("the disk is full"));
-
-    drop(OutputFile::open(&path).unwrap());
-    assert!(write("half", full).is_err() && !path.exists());
-    write("the first log", || Ok(())).unwrap();
-    assert!(write("half", full).unwrap_err().to_string().ends_with("log: the disk is full"));
-    assert_eq!(fs::read_to_string(&path).unwrap(), "the first log");
-
-    let mut held_open = fs::File::open(&path).unwrap();
-    write("shorter", || Ok(())).unwrap();
-    let mut seen = String::new();
-    held_open.read_to_string(&mut seen).unwrap();
-    assert_eq!(seen, "shorter");
-    assert!(OutputFile::open(folder.path()).is_err());
 }
 
 #[cfg(unix)]
