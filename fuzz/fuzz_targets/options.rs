@@ -5,7 +5,7 @@
 mod spec;
 
 use spec::{FeatureSpec, FrameRange, ModelSpec};
-use vmaf::{Feature, Scorer};
+use vmaf::{Error, Feature, Scorer};
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
     let _ = (spec::mask(text), spec::finite(text), text.parse::<FrameRange>());
@@ -16,6 +16,8 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
         }
     }
     if let Ok(Ok(feature)) = text.parse::<FeatureSpec>().map(|spec| spec.feature()) {
-        Scorer::builder().feature(feature).build().expect("a feature that parses is valid");
+        // Only `eotf` is judged this late, as another option may override it.
+        let built = Scorer::builder().feature(feature).build().map(drop);
+        assert!(matches!(built, Ok(()) | Err(Error::InvalidOption { option: "eotf", .. })));
     }
 });

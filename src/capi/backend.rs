@@ -19,10 +19,10 @@ impl Backend {
     pub fn from_environment() -> Result<Self> {
         let name = std::env::var_os("VMAF_BACKEND").unwrap_or_default();
         match name.to_ascii_lowercase().to_str() {
-            Some("") => Ok(Self::AsAsked),
+            Some("" | "auto") => Ok(Self::AsAsked),
             Some("cpu") => Ok(Self::Cpu),
             Some("cuda") => crate::cuda::load_driver().map(|()| Self::Cuda),
-            _ => Err(invalid(format!("VMAF_BACKEND must be cpu or cuda, not {name:?}"))),
+            _ => Err(invalid(format!("VMAF_BACKEND must be auto, cpu or cuda, not {name:?}"))),
         }
     }
 

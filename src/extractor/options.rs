@@ -79,6 +79,8 @@ pub struct OptionInfo {
     pub(crate) range: RangeInclusive<f64>,
     pub(crate) default: fn() -> Value,
     pub(crate) effect: Effect,
+    /// An option that takes this one's place, unless it has its default.
+    pub(crate) overridden_by: Option<&'static str>,
 }
 
 impl OptionInfo {
@@ -212,7 +214,8 @@ macro_rules! options {
         pub struct $type:ident($extractor:literal) {
             $(
                 $(#[doc = $help:literal])+
-                $name:ident: $field:ty = $default:expr $(, $range:expr)? => $effect:expr;
+                $name:ident: $field:ty = $default:expr $(, $range:expr)?
+                    => $effect:expr $(, overridden by $other:ident)?;
             )*
         }
     ) => {
@@ -258,6 +261,7 @@ macro_rules! options {
                     },
                     default: || <$field>::into_value($default),
                     effect: $effect,
+                    overridden_by: [$(Some(stringify!($other)),)? None][0],
                 }),*];
 
                 fn from_values(values: &[Value]) -> Self {

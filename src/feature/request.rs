@@ -44,7 +44,10 @@ impl Feature {
             Error::UnknownOption { extractor: self.extractor.name(), option: key.to_owned() }
         })?;
         let option = &options[index];
-        self.values[index] = option.parse(value).ok_or_else(|| self.invalid(option, value))?;
+        // The option that overrides this one may come later, so `checked` has the last word.
+        let unjudged = || option.overridden_by.map(|_| Value::Text(value.to_owned()));
+        let parsed = option.parse(value).or_else(unjudged);
+        self.values[index] = parsed.ok_or_else(|| self.invalid(option, value))?;
         Ok(())
     }
 
@@ -99,10 +102,17 @@ impl Feature {
         }
     }
 
-    /// The request with its values checked and rounded, as those from text already are.
+    fn overrides(&self, option: &OptionInfo) -> bool {
+        let mut changed = self.options().filter(|(other, value)| **value != other.default());
+        changed.any(|(other, _)| option.overridden_by == Some(other.name))
+    }
+
+    /// The request with its values checked and rounded. As in libvmaf, one that is overridden may
+    /// be anything, and still shows in the metrics' names.
     pub(crate) fn checked(&self) -> Result<Self> {
         let values = self.options().map(|(option, value)| {
-            option.admit(value.clone()).ok_or_else(|| self.invalid(option, value))
+            let unused = || self.overrides(option).then(|| value.clone());
+            option.admit(value.clone()).or_else(unused).ok_or_else(|| self.invalid(option, value))
         });
         Ok(Self { extractor: self.extractor, values: values.collect::<Result<_>>()? })
     }

@@ -290,12 +290,21 @@ TEST(the_driver_is_not_loaded_unless_it_is_asked_for) {
     CHECK(plain_mean(V0, SMALL, 1) > 0 && !dlopen("libcuda.so.1", RTLD_NOW | RTLD_NOLOAD));
 }
 
+TEST(vmaf_backend_takes_the_values_that_the_command_takes) {
+    const char *values[] = {"", "auto", "cpu", "AUTO"};
+    double expected = plain_mean(V0, SMALL, 1);
+    for (unsigned i = 0; i < COUNT(values); i++) {
+        OK(setenv("VMAF_BACKEND", values[i], 1));
+        CHECK(plain_mean(V0, SMALL, 1) == expected);
+    }
+}
+
 TEST(asking_for_a_back_end_that_is_not_there_is_an_error) {
     const VmafConfiguration config = {.log_level = VMAF_LOG_LEVEL_ERROR};
     VmafContext *vmaf;
     VmafCudaState *state;
     OK(setenv("VMAF_BACKEND", "vulkan", 1));
-    REFUSED(vmaf_init(&vmaf, config), "VMAF_BACKEND must be cpu or cuda");
+    REFUSED(vmaf_init(&vmaf, config), "VMAF_BACKEND must be auto, cpu or cuda");
     OK(setenv("VMAF_BACKEND", "cuda", 1) || setenv("CUDA_VISIBLE_DEVICES", "", 1));
     CHECK(vmaf_init(&vmaf, config) == -ENODEV && !vmaf && logged("no CUDA device"));
     CHECK(vmaf_cuda_state_init(&state, (VmafCudaConfiguration){0}) == -ENODEV && !state);

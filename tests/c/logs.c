@@ -58,6 +58,18 @@ TEST(logs_name_and_order_the_metrics_as_libvmaf_does) {
     OK(vmaf_close(vmaf));
 }
 
+TEST(an_option_that_another_overrides_may_be_anything) {
+    VmafContext *vmaf = open_context(0);
+    VmafFeatureDictionary *alone = options("eotf=xxx"), *overridden = options("eotf=xxx");
+    REFUSED(vmaf_use_feature(vmaf, "cambi", alone), "one of bt1886, pq");
+    OK(vmaf_feature_dictionary_free(&alone));
+    OK(vmaf_feature_dictionary_set(&overridden, "cambi_eotf", "pq"));
+    OK(vmaf_use_feature(vmaf, "cambi", overridden));
+    submit_all(vmaf, (Format){VMAF_PIX_FMT_YUV420P, 8, 320, 240}, 1);
+    CHECK(strstr(log_text(vmaf, VMAF_OUTPUT_FORMAT_CSV), "Frame,cambi_ceot_pq_eotf_xxx,"));
+    OK(vmaf_close(vmaf));
+}
+
 TEST(a_models_name_is_escaped_for_each_format) {
     VmafContext *vmaf = open_context(0);
     VmafModel *model = load_model("vmaf_v0.6.1", "a\",<|");

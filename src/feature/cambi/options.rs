@@ -59,7 +59,7 @@ options! {
         /// Also scores the reference, and the banding that the distorted picture adds to it.
         full_ref: bool = false => Output;
         /// The display's transfer function.
-        eotf: Eotf = Eotf::Bt1886 => Suffix("eotf");
+        eotf: Eotf = Eotf::Bt1886 => Suffix("eotf"), overridden by cambi_eotf;
         /// Overrides `eotf`, unless it has its default.
         cambi_eotf: Eotf = Eotf::Bt1886 => Suffix("ceot");
         /// 1080, 1440 or 2160: halves pictures with at least the area of that 16:9 format.
