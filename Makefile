@@ -15,6 +15,7 @@ INCLUDEDIR ?= $(PREFIX)/include
 DATADIR ?= $(PREFIX)/share
 
 CARGO ?= cargo
+RUSTC ?= rustc
 NM ?= nm
 OBJCOPY ?= objcopy
 # Cargo's profile for what is installed and for the demo. Tests always use `dev`.
@@ -67,6 +68,7 @@ install: all
 	ln -sf $(SONAME) "$(DESTDIR)$(LIBDIR)/libvmaf.so"
 	install -D -m 644 -t "$(DESTDIR)$(LIBDIR)" $(DIST)/libvmaf.a
 	install -D -m 644 -t "$(DESTDIR)$(INCLUDEDIR)/libvmaf" include/libvmaf/*.h
+	install -D -m 644 -t "$(DESTDIR)$(DATADIR)/doc/vmaf" LICENSE NOTICE
 	for name in libvmaf vmaf; do \
 	    sed -e "s|@NAME@|$$name|" -e 's|@VERSION@|$(VERSION)|' \
 	        -e "s|@PREFIX@|$$(realpath -ms "$(PREFIX)")|" \
@@ -85,10 +87,11 @@ package:
 # Tests and the demo may use a copy of the models that installs never use.
 demo test-rust: FETCH += --for-tests
 
+# Cargo would build every dependency of the tests for an example.
 demo:
-	$(MODELS) && $(CARGO) build --locked --profile $(PROFILE) --bin vmaf --example sample_pair
-	mkdir -p $(TARGET)/demo
-	$(BUILT)/examples/sample_pair $(TARGET)/demo
+	$(MODELS) && $(CARGO) build --locked --profile $(PROFILE) --bin vmaf
+	$(RUSTC) --edition 2024 -O --out-dir $(TARGET)/demo examples/sample_pair.rs
+	$(TARGET)/demo/sample_pair $(TARGET)/demo
 	$(BUILT)/vmaf -r $(TARGET)/demo/reference.y4m -d $(TARGET)/demo/distorted.y4m
 
 test: test-rust test-c

@@ -80,6 +80,8 @@ impl Isa {
     /// Runs `task`, unless this is [`Isa::Scalar`] or is not available.
     pub(crate) fn dispatch<T: VectorTask>(self, task: T) -> Option<T::Output> {
         match (self, Level::new()) {
+            // The fuzzers score nothing, and would spend minutes on instrumenting the kernels.
+            _ if cfg!(fuzzing) => None,
             #[cfg(target_arch = "x86_64")]
             (Self::Avx2, level) => level.as_avx2().map(|simd| task.run(simd)),
             #[cfg(target_arch = "x86_64")]
