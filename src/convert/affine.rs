@@ -7,12 +7,14 @@ use std::array::from_fn;
 pub struct Affine(pub [[f64; 4]; 3]);
 
 impl Affine {
+    pub const IDENTITY: Self = Self::diagonal([1.0; 3], [0.0; 3]);
+
     pub fn linear(rows: [[f64; 3]; 3]) -> Self {
         Self(rows.map(|[a, b, c]| [a, b, c, 0.0]))
     }
 
     /// Scales each component, and then adds its offset.
-    pub fn diagonal([a, b, c]: [f64; 3], offsets: [f64; 3]) -> Self {
+    pub const fn diagonal([a, b, c]: [f64; 3], offsets: [f64; 3]) -> Self {
         Self([[a, 0.0, 0.0, offsets[0]], [0.0, b, 0.0, offsets[1]], [0.0, 0.0, c, offsets[2]]])
     }
 

@@ -147,7 +147,7 @@ fn to_xyz(primaries: Primaries) -> Affine {
 fn gamut(from: Primaries, to: Primaries) -> Affine {
     // Rounding errors in the identity would lift black, where the curves are steepest.
     if from == to {
-        return Affine::diagonal([1.0; 3], [0.0; 3]);
+        return Affine::IDENTITY;
     }
     let bradford =
         [[0.8951, 0.2664, -0.1614], [-0.7502, 1.7135, 0.0367], [0.0389, -0.0685, 1.0296]];

@@ -5,6 +5,9 @@
 
 mod affine;
 mod conversion;
+#[cfg(feature = "cuda")]
+#[allow(dead_code, reason = "for the scorer")]
+mod cuda;
 mod encoding;
 mod filter;
 mod fixed;
@@ -19,6 +22,9 @@ use std::fmt;
 use std::sync::Arc;
 
 pub use conversion::{Area, Conversion, Turn};
+#[cfg(feature = "cuda")]
+#[allow(unused_imports, reason = "for the scorer")]
+pub(crate) use cuda::DeviceConverter;
 
 use self::plan::Pass;
 use crate::picture::Channels;

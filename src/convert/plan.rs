@@ -62,7 +62,7 @@ pub struct Resampling {
 pub enum Colouring {
     Keep,
     Mix([Mix; 3]),
-    Light(Light),
+    Light(Box<Light>),
 }
 
 impl Colouring {
@@ -105,7 +105,7 @@ pub fn plan(conversion: Conversion) -> Result<(Pass, Option<Pass>)> {
         };
         return Ok((Pass::new(conversion, encodings, colouring), None));
     }
-    let light = Colouring::Light(Light::new(source, target)?);
+    let light = Colouring::Light(Box::new(Light::new(source, target)?));
     let [width, height] = turn.axes([area.width, area.height]);
     let between = Format::new(width.min(to.width()), height.min(to.height()), 16, Layout::Yuv444)?;
     Ok((

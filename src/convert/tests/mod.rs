@@ -1,6 +1,8 @@
 //! Random conversions, on every back end and against a model in double precision.
 
 mod colours;
+#[cfg(feature = "cuda")]
+mod cuda;
 mod exact;
 mod model;
 

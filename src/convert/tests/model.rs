@@ -4,6 +4,8 @@ use super::exact::{cropped, turned};
 use super::*;
 use crate::convert::encoding::Encoding;
 
+type Pair = (f64, f64);
+
 /// Mitchell and Netravali's equation 8.
 fn mitchell(x: f64) -> f64 {
     let (b, c, x) = (0.0, 0.6, x.abs());
@@ -35,7 +37,7 @@ fn weights(first: f64, period: f64, len: usize, centre: f64, width: f64) -> Vec<
 }
 
 /// ITU-T H.273's black and span of a plane, and the luma shares of red and blue unless it is RGB.
-fn coding(encoding: Encoding, depth: u32) -> ([(f64, f64); 3], Option<(f64, f64)>) {
+fn coding(encoding: Encoding, depth: u32) -> ([Pair; 3], Option<Pair>) {
     let unit = f64::from(1 << (depth - 8));
     let (luma, chroma) = match encoding.levels {
         Levels::Limited => ((16.0 * unit, 219.0 * unit), (128.0 * unit, 224.0 * unit)),
@@ -126,7 +128,8 @@ proptest! {
         let depth = if stored.levels == wanted.levels { from.depth() } else { to.depth() };
         // Chroma that keeps its size is copied, even where that leaves it half a sample off.
         let may_be_off = (turn, area.x % 2, area.y % 2) != (Turn::None, 0, 0) && scale.contains(&1.0);
-        for plane in 0..if may_be_off && to.layout() != Layout::Yuv444 { 1 } else { to.planes() } {
+        let compared = if may_be_off && to.layout() != Layout::Yuv444 { 1 } else { 3 };
+        for (plane, rows) in target.iter().enumerate().take(compared) {
             let (width, height) = to.plane_size(plane);
             for (x, y) in (0..width.min(height) * 4).map(|i| (hash(seed, 3, i, 0), hash(seed, 3, 0, i))) {
                 let (x, y) = (usize::from(x) % width, usize::from(y) % height);
@@ -139,7 +142,7 @@ proptest! {
                 let exact = (exact * 2f64.powi(to.depth() as i32 - depth as i32)).clamp(0.0, to.peak().into());
                 // The last rounding, and the weights' own at 16 bits.
                 let tolerance = 0.5 + 24.0 / f64::from(1 << (16 - to.depth()));
-                let found = f64::from(target[plane][y][x]);
+                let found = f64::from(rows[y][x]);
                 prop_assert!((found - exact).abs() <= tolerance, "{found}, not {exact}, at {x},{y} of {plane}");
             }
         }
