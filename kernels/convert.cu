@@ -19,7 +19,9 @@ struct Source {
     u64 columns;
     // For each band, its first source row and then `span` rows of BAND weights.
     u64 bands;
-    int taps, span, last_row, unused;
+    int taps, span, last_row;
+    // The vertical filter rounds each product to a multiple of this power of two.
+    int product_step;
 };
 
 struct Target {
@@ -57,6 +59,7 @@ INLINE void resample(const Arguments &a, const Source &source, int x, int (&valu
     auto column = reinterpret_cast<const int *>(source.columns) + x;
     auto band = reinterpret_cast<const int4 *>(source.bands) + blockIdx.y * (1 + source.span * BAND / 4);
     const int half = 1 << (a.filter_bits - 1), shift = 16 - a.source_depth, top = __ldg(band++).x;
+    const int step = source.product_step;
     const u64 left = source.corner + __ldg(column) * source.step_across;
 
     for (int i = 0; i < BAND; i++) values[i] = half;
@@ -71,9 +74,9 @@ INLINE void resample(const Arguments &a, const Source &source, int x, int (&valu
         }
         int value = saturate(sum >> a.filter_bits);
         for (int i = 0; i < BAND; i += 4) {
-            int4 weights = __ldg(band++);
-            values[i] += weights.x * value, values[i + 1] += weights.y * value;
-            values[i + 2] += weights.z * value, values[i + 3] += weights.w * value;
+            int4 four = __ldg(band++);
+            int weights[4] = {four.x, four.y, four.z, four.w};
+            for (int k = 0; k < 4; k++) values[i + k] += (weights[k] * value + (step >> 1)) & -step;
         }
     }
     for (int i = 0; i < BAND; i++) values[i] = saturate(values[i] >> a.filter_bits);

@@ -7,7 +7,7 @@ use bytemuck::{NoUninit, Pod, Zeroable};
 use super::Converter;
 use super::affine::Affine;
 use super::filter::Filter;
-use super::fixed::{FILTER_BITS, MIX_BITS, Mix};
+use super::fixed::{FILTER_BITS, MIX_BITS, Mix, SHORT_BITS};
 use super::light::{Curve, Gain, Light};
 use super::plan::{Colouring, Grid, Pass, Resampling};
 use crate::cuda::{DeviceBuffer, Gpu, Kernel, Stream};
@@ -29,7 +29,7 @@ struct Source {
     taps: u32,
     span: u32,
     last_row: u32,
-    unused: u32,
+    product_step: u32,
 }
 
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -236,6 +236,7 @@ impl Tables {
             taps: taps as u32,
             span: span as u32,
             last_row: height as u32 - 1,
+            product_step: if resampling.is_short { 1 << SHORT_BITS } else { 1 },
             ..Zeroable::zeroed()
         })
     }

@@ -12,6 +12,9 @@ pub const FILTER_BITS: u32 = 14;
 /// The fractional bits of a colour matrix, whose factors reach 2.2.
 pub const MIX_BITS: u32 = 13;
 
+/// The bits that a *short* filter rounds off each product, so that its sums fit 16-bit lanes.
+pub const SHORT_BITS: u32 = 15;
+
 /// The working value of a sample. One above the peak counts as the peak.
 #[inline(always)]
 pub fn to_working(sample: u16, depth: u32) -> i16 {

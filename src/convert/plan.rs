@@ -55,6 +55,9 @@ pub struct Resampling {
     pub window: Window,
     pub across: Option<Across>,
     pub down: Option<Filter>,
+    /// Whether `down` is short. That halves its time, and errs by at most an eighth of a sample's
+    /// last bit, since it is chosen only for up to 8 taps that end in up to 10 bits.
+    pub is_short: bool,
 }
 
 /// How the resampled source planes become target planes.
@@ -117,14 +120,16 @@ pub fn plan(conversion: Conversion) -> Result<(Pass, Option<Pass>)> {
 impl Pass {
     fn new(conversion: Conversion, encodings: [Encoding; 2], colouring: Colouring) -> Self {
         let Conversion { from, to, .. } = conversion;
+        let is_last_step = matches!(colouring, Colouring::Keep);
         let groups = if to.layout() == Layout::Yuv444 { [0..3, 3..3] } else { [0..1, 1..3] };
         let grids = groups.into_iter().filter_map(|targets| {
             let (width, height) = to.plane_size(targets.start);
             let resampling = |sources: Range<usize>| {
                 let is_read = |source| targets.clone().any(|plane| colouring.reads(plane, source));
                 let planes = [sources.start, targets.start];
-                (sources.start < from.planes() && sources.clone().any(is_read))
-                    .then(|| Resampling::new(conversion, encodings, planes).map(Arc::new))?
+                (sources.start < from.planes() && sources.clone().any(is_read)).then(|| {
+                    Resampling::new(conversion, encodings, planes, is_last_step).map(Arc::new)
+                })?
             };
             (width * height > 0).then(|| {
                 let chroma = resampling(1..3);
@@ -178,12 +183,19 @@ impl Spacing {
     }
 }
 
+/// The distance between target samples has 16 fractional bits, as in FFmpeg. That moves the far
+/// edge of 1080p by a hundredth of a sample, and a score by up to 0.05.
+fn round_step(step: f64) -> f64 {
+    (step * 65536.0).round() / 65536.0
+}
+
 impl Resampling {
     /// From a plane of the source to one of the target, unless the area holds none of its samples.
     fn new(
         Conversion { from, area, turn, to }: Conversion,
         encodings: [Encoding; 2],
         planes: [usize; 2],
+        is_last_step: bool,
     ) -> Option<Self> {
         let stored = Spacing::of(from, encodings[0], planes[0]);
         let targets = Spacing::of(to, encodings[1], planes[1]);
@@ -212,11 +224,13 @@ impl Resampling {
                 first = luma_len as f64 - (first + (len - 1) as f64 * source.period());
             }
             let scale = luma_len as f64 / target_luma_len as f64;
-            let origin = ((target.offset + 0.5) * scale - first) / source.period();
-            let step = scale * target.period() / source.period();
+            let step = round_step(scale * target.period() / source.period());
+            let origin = (target.offset + 0.5) / target.period() * step - first / source.period();
             ((origin, step, len) != (0.0, 1.0, target_len))
                 .then(|| Filter::new(len, target_len, origin, step))
         });
-        Some(Self { window, across: across.map(Across::new), down })
+        let is_short =
+            is_last_step && to.depth() <= 10 && down.as_ref().is_some_and(|f| f.taps <= 8);
+        Some(Self { window, across: across.map(Across::new), down, is_short })
     }
 }

@@ -1,7 +1,7 @@
 //! The definition of a conversion.
 
 use super::filter::Filter;
-use super::fixed::{FILTER_BITS, MIX_BITS, half, narrow, to_sample, to_working};
+use super::fixed::{FILTER_BITS, MIX_BITS, SHORT_BITS, half, narrow, to_sample, to_working};
 use super::light::{Curve, Gain, Light};
 use super::plan::{Colouring, Grid, Pass, Resampling};
 use crate::memory::Buffer;
@@ -32,7 +32,7 @@ pub fn convert(pass: &Pass, grid: &Grid, source: PictureRef, target: &mut Pictur
 fn resample(
     picture: PictureRef,
     plane: usize,
-    Resampling { window, across, down }: &Resampling,
+    Resampling { window, across, down, is_short }: &Resampling,
     grid: &Grid,
 ) -> Result<Buffer<i16>> {
     let ([width, height], depth) = (window.size(), picture.format().depth());
@@ -45,9 +45,9 @@ fn resample(
         to_working(sample, depth)
     };
     let across = across.as_ref().map(|across| &across.filter);
-    let rows = tabulate(grid.width, height, |x, y| filter(across, x, |x| load(x, y)))?;
+    let rows = tabulate(grid.width, height, |x, y| filter(across, false, x, |x| load(x, y)))?;
     tabulate(grid.width, grid.height, |x, y| {
-        filter(down.as_ref(), y, |y| rows[y.min(height - 1) * grid.width + x])
+        filter(down.as_ref(), *is_short, y, |y| rows[y.min(height - 1) * grid.width + x])
     })
 }
 
@@ -59,22 +59,30 @@ fn tabulate(width: usize, height: usize, at: impl Fn(usize, usize) -> i16) -> Re
     Ok(values)
 }
 
-fn filter(filter: Option<&Filter>, target: usize, source: impl Fn(usize) -> i16) -> i16 {
+fn filter(
+    filter: Option<&Filter>,
+    is_short: bool,
+    target: usize,
+    source: impl Fn(usize) -> i16,
+) -> i16 {
     let Some(filter) = filter else { return source(target) };
-    let sum = dot(filter.weights(target), (filter.starts[target]..).map(source));
+    let round = |product: i32| (product + half(SHORT_BITS)) >> SHORT_BITS << SHORT_BITS;
+    let products = products(filter.weights(target), (filter.starts[target]..).map(source));
+    let sum: i32 = if is_short { products.map(round).sum() } else { products.sum() };
     narrow(sum + half(FILTER_BITS), FILTER_BITS)
 }
 
-fn dot(weights: &[i16], values: impl IntoIterator<Item = i16>) -> i32 {
-    weights.iter().zip(values).map(|(&weight, value)| i32::from(weight) * i32::from(value)).sum()
+fn products(weights: &[i16], values: impl IntoIterator<Item = i16>) -> impl Iterator<Item = i32> {
+    weights.iter().zip(values).map(|(&weight, value)| i32::from(weight) * i32::from(value))
 }
 
 fn colour(colouring: &Colouring, values: [i16; 3], plane: usize) -> i16 {
     match colouring {
         Colouring::Keep => values[plane],
-        Colouring::Mix(mixes) => {
-            narrow(dot(&mixes[plane].weights, values) + mixes[plane].offset, MIX_BITS)
-        }
+        Colouring::Mix(mixes) => narrow(
+            products(&mixes[plane].weights, values).sum::<i32>() + mixes[plane].offset,
+            MIX_BITS,
+        ),
         Colouring::Light(light) => relight(light, values.map(f32::from))[plane].floor() as i16,
     }
 }

@@ -121,6 +121,11 @@ impl<'a, T> PlaneMut<'a, T> {
         self.samples.chunks_exact_mut(self.stride.max(1)).map(move |row| &mut row[..self.width])
     }
 
+    /// The rows from the top, with their padding.
+    pub(crate) fn padded_rows(self) -> impl Iterator<Item = &'a mut [T]> {
+        self.samples.chunks_exact_mut(self.stride.max(1))
+    }
+
     /// All rows, each padded to the stride.
     pub fn into_slice(self) -> &'a mut [T] {
         self.samples

@@ -3,7 +3,7 @@
 //! Each 128-bit block of a vector makes eight neighbouring samples from loads of its own, so no
 //! shuffle crosses blocks and the tables suit every vector width.
 
-use super::WIDEST;
+use super::{WIDEST, padded};
 use crate::convert::filter::{Filter, MIN_TAPS};
 use crate::convert::fixed::{FILTER_BITS, half};
 use crate::simd::*;
@@ -29,11 +29,11 @@ const ENLARGING: usize = 3;
 impl Across {
     pub fn new(filter: Filter) -> Self {
         let last = filter.starts.len() - 1;
-        let padded = 0..filter.starts.len().next_multiple_of(WIDEST);
-        let starts: Vec<_> = padded.clone().map(|x| filter.starts[x.min(last)] as u32).collect();
+        let columns = 0..padded(filter.starts.len());
+        let starts: Vec<_> = columns.clone().map(|x| filter.starts[x.min(last)] as u32).collect();
         let weight = |x: usize, tap| *filter.weights(x.min(last)).get(tap).unwrap_or(&0);
         let mut table = Vec::new();
-        for left in padded.step_by(WIDEST) {
+        for left in columns.step_by(WIDEST) {
             // `entry` is given the first target sample of a block, and a lane of that block.
             let mut push = |entry: &dyn Fn(usize, usize) -> i16| {
                 table.push(std::array::from_fn(|i| entry(left + i - i % BLOCK, i % BLOCK)));
@@ -88,8 +88,10 @@ fn sweep<S: Vector, const ENLARGES: bool>(
 ) {
     let (lanes, len) = (S::i16s::LEN, across.starts.len());
     let per_half = if ENLARGES { ENLARGING } else { runs * BLOCK / 2 };
+    let mut outs = out.chunks_exact_mut(len).map(|row| row.as_chunks_mut::<WIDEST>().0);
+    let [a, b, c, d] = [(); ROWS].map(|()| outs.next().unwrap_or_default());
     let groups = across.table.chunks_exact(2 * per_half).zip(across.starts.chunks_exact(WIDEST));
-    for (group, (table, starts)) in groups.enumerate() {
+    for ((table, starts), (((a, b), c), d)) in groups.zip(a.iter_mut().zip(b).zip(c).zip(d)) {
         for vector in 0..WIDEST / lanes {
             let lane = vector * lanes;
             let [lower, upper] = each!(part in 0, 1 => {
@@ -100,9 +102,9 @@ fn sweep<S: Vector, const ENLARGES: bool>(
                     false => shrink(simd, table, starts, rows),
                 }
             });
-            for row in 0..ROWS {
+            for (row, out) in [&mut *a, b, c, d].into_iter().enumerate() {
                 let values = simd.pack_pieces(lower[row] >> FILTER_BITS, upper[row] >> FILTER_BITS);
-                store(values, out, row * len + group * WIDEST + lane);
+                store(values, out, lane);
             }
         }
     }

@@ -8,16 +8,22 @@ mod samples;
 
 pub use across::Across;
 
-use self::combine::combine;
+use self::combine::{Sink, Terms, combine};
 use self::resample::Resampler;
+use self::samples::store_row;
 use super::fixed::{MIX_BITS, Mix};
 use super::plan::{Colouring, Grid, Pass};
 use crate::memory::Buffer;
 use crate::simd::*;
-use crate::{Picture, PictureRef, Result};
+use crate::{Picture, PictureRef, PlaneMut, Result};
 
-/// Rows of working values are whole multiples of this, the lanes of the widest vector.
+/// The 16-bit lanes of the widest vector.
 const WIDEST: usize = 32;
+
+/// The length of a row of working values: whole pairs of vectors.
+fn padded(width: usize) -> usize {
+    width.next_multiple_of(2 * WIDEST)
+}
 
 /// The work of `scalar::convert`.
 pub struct Task<'a> {
@@ -32,46 +38,65 @@ impl VectorTask for Task<'_> {
 
     fn run<S: Vector>(self, simd: S) -> Result<()> {
         let Self { pass, grid, source, target } = self;
-        let len = grid.width.next_multiple_of(WIDEST);
+        let len = padded(grid.width);
         let mut resamplers = [None, None, None];
         for (plane, resampling) in grid.sources.iter().enumerate() {
             if let Some(resampling) = resampling {
                 resamplers[plane] = Some(Resampler::new(source, plane, resampling, len)?);
             }
         }
-        let (zeros, mut coloured) = (Buffer::zeroed(len)?, Buffer::zeroed(3 * len)?);
-        let mut planes = target.planes_mut().map(|plane| plane.rows());
+        let (zeros, mut relit) = (Buffer::zeroed(len)?, Buffer::zeroed(3 * len)?);
+        let (depth, mut planes) = (pass.to.depth(), target.planes_mut().map(PlaneMut::padded_rows));
 
         for y in 0..grid.height {
-            let rows = resamplers.each_mut().map(|resampler| match resampler {
-                Some(resampler) => resampler.row(simd, y),
-                None => &zeros[..],
-            });
-            if let Colouring::Light(light) = &pass.colouring {
-                light::relight(simd, light, rows, &mut coloured);
-            }
-            for plane in grid.targets.clone() {
-                let coloured = &mut coloured[plane * len..][..len];
-                let values = match &pass.colouring {
-                    Colouring::Keep => rows[plane],
-                    Colouring::Mix(mixes) => mix(simd, mixes[plane], rows, coloured),
-                    Colouring::Light(_) => coloured,
-                };
-                let row = planes[plane].next().expect("the grid has the plane's height");
-                samples::store_row(simd, values, pass.to.depth(), row);
+            let targets = (planes.iter_mut().enumerate())
+                .filter(|(plane, _)| grid.targets.contains(plane))
+                .filter_map(|(plane, rows)| Some((plane, rows.next()?)));
+            match &pass.colouring {
+                Colouring::Keep => targets.for_each(|(plane, row)| match &mut resamplers[plane] {
+                    Some(resampler) => resampler.store(simd, y, depth, row),
+                    None => store_row(simd, &zeros, depth, row),
+                }),
+                Colouring::Mix(mixes) => {
+                    let rows = rows(simd, &mut resamplers, y, &zeros);
+                    targets.for_each(|(plane, row)| {
+                        mix(simd, mixes[plane], rows, Sink::Samples(row, depth))
+                    });
+                }
+                Colouring::Light(light) => {
+                    light::relight(simd, light, rows(simd, &mut resamplers, y, &zeros), &mut relit);
+                    targets.for_each(|(plane, row)| {
+                        store_row(simd, &relit[plane * len..][..len], depth, row)
+                    });
+                }
             }
         }
         Ok(())
     }
 }
 
-fn mix<'a, S: Vector>(simd: S, mix: Mix, rows: [&[i16]; 3], out: &'a mut [i16]) -> &'a [i16] {
+fn rows<'a, S: Vector>(
+    simd: S,
+    resamplers: &'a mut [Option<Resampler>; 3],
+    y: usize,
+    zeros: &'a [i16],
+) -> [&'a [i16]; 3] {
+    resamplers.each_mut().map(|resampler| resampler.as_mut().map_or(zeros, |r| r.row(simd, y)))
+}
+
+fn mix<S: Vector>(simd: S, mix: Mix, rows: [&[i16]; 3], sink: Sink) {
     // Most mixes leave out the first plane or the last.
     let (first, weights) = match mix.weights {
         [0, b, c] => (1, &[b, c][..]),
         [a, b, 0] => (0, &[a, b][..]),
         [a, b, c] => (0, &[a, b, c, 0][..]),
     };
-    combine::<S, MIX_BITS>(simd, |tap| rows[(first + tap) % 3], weights, mix.offset, out);
-    out
+    let terms = Terms {
+        rows: &[rows[first], rows[first + 1], rows[2], rows[2]],
+        weights,
+        offset: mix.offset,
+        bits: MIX_BITS,
+        is_short: false,
+    };
+    combine(simd, &terms, sink);
 }

@@ -2,9 +2,11 @@
 
 use bytemuck::{cast_slice, cast_slice_mut};
 
+use super::across::ROWS;
 use crate::convert::Turn;
 use crate::convert::fixed::{to_sample, to_working};
 use crate::convert::plan::Window;
+use crate::memory::CACHE_LINE;
 use crate::simd::*;
 use crate::{PictureRef, Sample};
 
@@ -12,8 +14,8 @@ use crate::{PictureRef, Sample};
 #[simd]
 pub fn load_row<S: Vector>(
     _simd: S,
-    (picture, plane): (PictureRef, usize),
-    window: Window,
+    &(ref picture, plane): &(PictureRef, usize),
+    window: &Window,
     y: usize,
     out: &mut [i16],
 ) {
@@ -30,7 +32,7 @@ fn load_samples<T: Sample>(
     samples: &[T],
     stride: usize,
     depth: u32,
-    window: Window,
+    window: &Window,
     y: usize,
     out: &mut [i16],
 ) {
@@ -38,7 +40,14 @@ fn load_samples<T: Sample>(
     let first = corner.wrapping_add_signed(down * y as isize);
     let (ahead, behind, step) = (&samples[first..], &samples[..=first], across.unsigned_abs());
     match window.turn {
-        Turn::None => fill(out, ahead.iter(), depth),
+        Turn::None => {
+            // The filters run long enough between rows for the processor to lose the stream.
+            let later = ahead.as_ptr().wrapping_add(ROWS * stride);
+            (0..out.len())
+                .step_by(CACHE_LINE / size_of::<T>())
+                .for_each(|x| prefetch(later.wrapping_add(x)));
+            fill(out, ahead.iter(), depth);
+        }
         Turn::Quarter => fill(out, behind.iter().rev().step_by(step), depth),
         Turn::Half => fill(out, behind.iter().rev(), depth),
         Turn::ThreeQuarters => fill(out, ahead.iter().step_by(step), depth),

@@ -102,6 +102,9 @@ impl Shown {
     }
 
     fn at(&self, centre: [f64; 2], size: [f64; 2]) -> Option<f64> {
+        let rounded =
+            [0, 1].map(|i| (size[i] / self.period[i] * 65536.0).round() / 65536.0 * self.period[i]);
+        let (centre, size) = ([0, 1].map(|i| centre[i] * rounded[i] / size[i]), rounded);
         let lens = [self.rows.first()?.len(), self.rows.len()];
         let [across, down] =
             [0, 1].map(|i| weights(self.first[i], self.period[i], lens[i], centre[i], size[i]));
