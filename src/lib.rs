@@ -25,11 +25,14 @@
 //! |---|---|---|
 //! | `builtin-models` | yes | Netflix's models, for [`Model::builtin`] |
 //! | `cuda` | yes | the GPU back end, which needs no toolkit to build |
+//! | `compare` | yes | `Comparison`, which scores files and streams |
 //! | `cli` | yes | the `vmaf` command |
 //! | `capi` | no | libvmaf's C functions |
 
 #[cfg(feature = "capi")]
 mod capi;
+#[cfg(feature = "compare")]
+mod compare;
 mod convert;
 #[cfg(feature = "cuda")]
 mod cuda;
@@ -38,7 +41,7 @@ mod error;
 mod extractor;
 pub mod feature;
 mod fingerprint;
-#[cfg(feature = "cli")]
+#[cfg(feature = "compare")]
 pub mod input;
 mod memory;
 mod model;
@@ -47,6 +50,11 @@ mod report;
 mod score;
 mod simd;
 
+#[cfg(feature = "compare")]
+pub use compare::{
+    Align, Backend, Cancellation, Comparison, ComparisonError, FeatureSpec, Measured, ModelSpec,
+    Note, Outcome, Pairing, Plan, Planned, Preset, Progress, Scale, Surplus, Weight,
+};
 pub use convert::{Area, Conversion, Converter, Turn};
 #[cfg(feature = "cuda")]
 pub use cuda::Gpu;
@@ -54,6 +62,8 @@ pub use engine::{Encode, EncodeMut, FrameScores, Input, Scorer, ScorerBuilder};
 pub use error::{Error, Result};
 pub use extractor::Aggregate;
 pub use feature::Feature;
+#[cfg(feature = "compare")]
+pub use input::Source;
 pub use model::{Model, ModelError};
 pub use picture::SemiPlanarRef;
 pub use picture::{Colour, Levels, Matrix, Primaries, Siting, Transfer};
@@ -61,6 +71,8 @@ pub use picture::{Colour, Levels, Matrix, Primaries, Siting, Transfer};
 pub use picture::{DevicePicture, Surface};
 pub use picture::{Format, Layout, Picture, PicturePool, PictureRef, Plane, PlaneMut, Sample};
 pub use report::{LIBVMAF_VERSION, LogFormat, LogOptions, OutputFile, Precision};
+#[cfg(feature = "compare")]
+pub use report::{Summary, printable, write_plot};
 pub use score::{Pooling, Scores, Series};
 pub use simd::Isa;
 

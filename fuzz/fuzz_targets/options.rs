@@ -1,19 +1,16 @@
 //! Any text, as the argument of each flag that has a syntax, gives a value or an error.
 #![no_main]
 
-#[path = "../../src/bin/vmaf/spec.rs"]
-mod spec;
+#[path = "../../src/bin/vmaf/values.rs"]
+mod values;
 
-use spec::{FeatureSpec, FrameRange, ModelSpec};
-use vmaf::{Error, Feature, Scorer};
+use vmaf::{Error, FeatureSpec, ModelSpec, Scale, Scorer};
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
-    let _ = (spec::mask(text), spec::finite(text), text.parse::<FrameRange>());
+    let _ = (values::mask(text), values::count(text), values::finite(text));
+    let _ = (values::range(text), values::precision(text), text.parse::<Scale>());
     if let Ok(model) = text.parse::<ModelSpec>() {
-        assert!(!model.source.is_empty());
-        for [extractor, key, value] in &model.overloads {
-            let _ = Feature::named(extractor).and_then(|feature| feature.with(key, value));
-        }
+        assert!(model.path().is_none_or(|path| !path.as_os_str().is_empty()));
     }
     if let Ok(Ok(feature)) = text.parse::<FeatureSpec>().map(|spec| spec.feature()) {
         // Only `eotf` is judged this late, as another option may override it.

@@ -50,8 +50,18 @@ pub enum Turn {
 }
 
 impl Turn {
+    /// The turn that undoes it.
+    #[must_use]
+    pub fn inverse(self) -> Self {
+        match self {
+            Self::Quarter => Self::ThreeQuarters,
+            Self::ThreeQuarters => Self::Quarter,
+            Self::None | Self::Half => self,
+        }
+    }
+
     /// Swaps what is said of the two axes, if the turn does.
-    pub(super) fn axes<T>(self, [across, down]: [T; 2]) -> [T; 2] {
+    pub(crate) fn axes<T>(self, [across, down]: [T; 2]) -> [T; 2] {
         match self {
             Self::None | Self::Half => [across, down],
             Self::Quarter | Self::ThreeQuarters => [down, across],
@@ -88,6 +98,24 @@ impl Conversion {
     /// Converts the whole picture, as it is stored.
     pub fn new(from: Format, to: Format) -> Self {
         Self { from, area: Area::of(from), turn: Turn::None, to }
+    }
+
+    /// The same for a picture with the size, depth and layout of `format`, as when a stream changes
+    /// its size. The same share of it is kept.
+    #[must_use]
+    pub fn adapted_to(self, format: Format) -> Self {
+        let span = |start: usize, len: usize, old: usize, new: usize| {
+            let place = |edge: usize| (edge.min(old) * new + old / 2) / old;
+            let first = place(start).min(new - 1);
+            (first, place(start.saturating_add(len)).max(first + 1) - first)
+        };
+        let (x, width) = span(self.area.x, self.area.width, self.from.width(), format.width());
+        let (y, height) = span(self.area.y, self.area.height, self.from.height(), format.height());
+        Self {
+            from: format.with_colour(self.from.colour()),
+            area: Area { x, y, width, height },
+            ..self
+        }
     }
 
     /// Whether the source can stand for the result.

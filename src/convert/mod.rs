@@ -17,6 +17,8 @@ mod scalar;
 mod simd;
 #[cfg(test)]
 mod tests;
+#[cfg(feature = "compare")]
+mod thumbnail;
 
 use std::fmt;
 use std::sync::Arc;
@@ -25,6 +27,8 @@ pub use conversion::{Area, Conversion, Turn};
 #[cfg(feature = "cuda")]
 #[allow(unused_imports, reason = "for the scorer")]
 pub(crate) use cuda::DeviceConverter;
+#[cfg(feature = "compare")]
+pub(crate) use thumbnail::{Thumbnail, View};
 
 use self::plan::Pass;
 use crate::picture::Channels;

@@ -1,12 +1,15 @@
-//! Tells y4m, raw video and encoded files apart.
+//! Tells y4m, raw video, playlists and encoded files apart.
 
 use std::path::Path;
 
+use super::playlist::Playlist;
 use super::{Fault, y4m};
 use crate::Format;
 
-/// How many of a file's first bytes [`Kind::of`] needs.
-pub const HEAD: usize = 16;
+/// How many first bytes [`Kind::of`] needs of a pipe, whose writer may pause after a tiny frame.
+pub const PIPE_HEAD: usize = 16;
+/// Those of a file reach past the comments that XML may start with.
+pub const FILE_HEAD: usize = 4096;
 
 /// Signatures, by offset, that are too long to turn up in raw video by chance.
 const SIGNATURES: [(usize, &[u8]); 11] = [
@@ -30,6 +33,7 @@ const ENCODED_EXTENSIONS: &str = "264 265 266 apv av1 avc bmp dpx exr gif h264 h
 pub enum Kind {
     Y4m,
     Raw(Format),
+    Playlist(Playlist),
     Encoded,
 }
 
@@ -39,6 +43,9 @@ impl Kind {
         let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
         let has = |&(at, mark): &(usize, &[u8])| head.get(at..at + mark.len()) == Some(mark);
         let encoded_name = ENCODED_EXTENSIONS.split(' ').any(|known| extension == known);
+        if let Some(playlist) = Playlist::of(head) {
+            return Ok(Self::Playlist(playlist));
+        }
         match raw {
             _ if head.is_empty() => Err(Fault::Empty),
             _ if head.starts_with(y4m::MAGIC) => Ok(Self::Y4m),

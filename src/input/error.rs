@@ -30,7 +30,7 @@ pub struct InputError {
 pub enum Fault {
     /// The system could not open or read it.
     #[error(transparent)]
-    Io(#[from] io::Error),
+    Io(io::Error),
     /// It has no bytes at all.
     #[error("it is empty")]
     Empty,
@@ -57,15 +57,30 @@ pub enum Fault {
     #[error("its frames cannot be read into a {0} picture")]
     WrongPicture(Format),
     /// It needs FFmpeg, which could not be started.
-    #[error("it needs ffmpeg on the PATH to decode or convert it, and that cannot be run: {0}")]
+    #[error("it needs ffprobe and ffmpeg on the PATH, and one of them cannot be run: {0}")]
     NoFfmpeg(io::Error),
-    /// FFmpeg could not decode or convert it.
+    /// FFmpeg could not decode or filter it.
     #[error("ffmpeg failed: {0}")]
     Ffmpeg(String),
+    /// Some of it is lost or corrupt.
+    #[error("it is damaged: {0}")]
+    Damaged(String),
+    /// It is not a video that can be read to an end: a live playlist, say, or a file without video.
+    #[error("{0}")]
+    Unsuitable(String),
+    /// A picture could not be made or converted.
+    #[error(transparent)]
+    Picture(#[from] crate::Error),
+}
+
+impl From<io::Error> for Fault {
+    fn from(error: io::Error) -> Self {
+        error.downcast().unwrap_or_else(Self::Io)
+    }
 }
 
 impl Fault {
-    pub(super) fn of(self, name: &str) -> InputError {
+    pub(crate) fn of(self, name: &str) -> InputError {
         InputError { name: name.to_owned(), fault: self }
     }
 }

@@ -1,4 +1,4 @@
-//! Reads video as the `vmaf` command does: y4m and raw YUV directly, and all else through FFmpeg.
+//! Reads video: y4m and raw YUV directly, and all else through FFmpeg.
 //!
 //! ```
 //! use vmaf::{Picture, input::Video};
@@ -12,17 +12,30 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod bytes;
+mod child;
+mod clip;
+mod decoder;
 mod detect;
 mod error;
+mod facts;
 mod ffmpeg;
-mod open;
+mod nut;
+mod playlist;
+mod probe;
+mod reader;
 mod source;
 mod storage;
 #[cfg(test)]
 mod tests;
+mod transport;
 mod video;
 mod y4m;
 
 pub use crate::Levels;
+pub(crate) use clip::Clip;
 pub use error::{Fault, InputError};
+pub(crate) use facts::Facts;
+pub(crate) use reader::Reader;
+pub use source::Source;
 pub use video::Video;

@@ -1,132 +1,99 @@
-//! The bytes of a file or a pipe.
+//! Where a video comes from, and how it is to be read.
 
-use std::fs::File;
-use std::io::{self, BufRead, BufReader, Cursor, IoSliceMut, Read, Seek, SeekFrom};
+use std::fmt;
+use std::io::Read;
+use std::path::{Path, PathBuf};
 
-/// Holds a header. Frames are larger, so they bypass the buffer.
-const BUFFER: usize = 256;
+use crate::Format;
 
-pub enum Source {
-    File { reader: BufReader<File>, size: u64 },
-    Pipe { ahead: Cursor<Vec<u8>>, reader: BufReader<Box<dyn Read + Send>> },
+/// A file or a stream of video that has yet to be opened. A path converts into one.
+///
+/// A y4m is known by its content. If a [`raw`](Self::raw) format is given, anything else is read as
+/// raw video, unless its signature or its extension is that of an encoded file. The rest is decoded
+/// by the `ffprobe` and `ffmpeg` on the `PATH`.
+///
+/// ```
+/// use vmaf::Source;
+///
+/// let master = Source::from("master.mxf").track(1).filter("bwdif");
+/// let piped = Source::stream("the encoder", std::io::stdin());
+/// ```
+#[must_use]
+pub struct Source {
+    pub(super) name: String,
+    pub(super) origin: Origin,
+    pub(super) raw: Option<Format>,
+    pub(super) track: Option<usize>,
+    pub(crate) filter: Option<String>,
+    pub(crate) film_grain: bool,
+    pub(crate) skip: u32,
+}
+
+pub(super) enum Origin {
+    Path(PathBuf),
+    StandardInput,
+    Stream(Box<dyn Read + Send>),
 }
 
 impl Source {
-    pub fn from_file(file: File) -> io::Result<Self> {
-        let metadata = file.metadata()?;
-        if !metadata.is_file() {
-            widen_pipe(&file);
-            return Ok(Self::from_pipe(file));
-        }
-        Ok(Self::File { reader: BufReader::with_capacity(BUFFER, file), size: metadata.len() })
+    fn new(name: String, origin: Origin) -> Self {
+        Self { name, origin, raw: None, track: None, filter: None, film_grain: true, skip: 0 }
     }
 
-    pub fn from_pipe(pipe: impl Read + Send + 'static) -> Self {
-        let reader = BufReader::with_capacity(BUFFER, Box::new(pipe) as _);
-        Self::Pipe { ahead: Cursor::default(), reader }
+    /// Any stream of bytes. Messages call it by `name`.
+    pub fn stream(name: impl Into<String>, bytes: impl Read + Send + 'static) -> Self {
+        Self::new(name.into(), Origin::Stream(Box::new(bytes)))
     }
 
-    /// The bytes that are left, if this is a file.
-    pub fn remaining(&mut self) -> io::Result<Option<u64>> {
-        match self {
-            Self::File { reader, size } => Ok(Some(size.saturating_sub(reader.stream_position()?))),
-            Self::Pipe { .. } => Ok(None),
-        }
+    /// The format to assume if it is raw video.
+    pub fn raw(self, format: impl Into<Option<Format>>) -> Self {
+        Self { raw: format.into(), ..self }
     }
 
-    /// The next `count` bytes, or as many as there are. They stay unread.
-    pub fn peek(&mut self, count: usize) -> io::Result<Vec<u8>> {
-        let mut bytes = Vec::new();
-        self.take(count as u64).read_to_end(&mut bytes)?;
-        match self {
-            Self::File { reader, .. } => reader.seek_relative(-(bytes.len() as i64))?,
-            Self::Pipe { ahead, .. } => {
-                let mut unread = bytes.clone();
-                ahead.read_to_end(&mut unread)?;
-                *ahead = Cursor::new(unread);
+    /// The video track to read, counted from 0. Otherwise it is the default one, else the largest.
+    pub fn track(self, track: impl Into<Option<usize>>) -> Self {
+        Self { track: track.into(), ..self }
+    }
+
+    /// A chain of FFmpeg's filters to apply first, such as `yadif,crop=1920:800`.
+    pub fn filter(self, filter: impl Into<String>) -> Self {
+        Self { filter: Some(filter.into()).filter(|filter| !filter.is_empty()), ..self }
+    }
+
+    /// Whether the decoder adds the film grain that an AV1 stream describes. By default it does.
+    pub fn film_grain(self, film_grain: bool) -> Self {
+        Self { film_grain, ..self }
+    }
+
+    /// Drops the first frames. The next becomes frame 0.
+    pub fn skip(self, frames: u32) -> Self {
+        Self { skip: frames, ..self }
+    }
+
+    /// What messages call it: its path, as a rule.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    pub(crate) fn is_standard_input(&self) -> bool {
+        matches!(self.origin, Origin::StandardInput)
+    }
+}
+
+/// A file, a named pipe, or images such as `frames/%04d.png`. The path `-` is standard input.
+impl<P: AsRef<Path>> From<P> for Source {
+    fn from(path: P) -> Self {
+        match path.as_ref() {
+            path if path.as_os_str() == "-" => {
+                Self::new("standard input".into(), Origin::StandardInput)
             }
-        }
-        Ok(bytes)
-    }
-
-    /// How many of the next `count` bytes exist. A pipe is drained of them.
-    pub fn available(&mut self, count: usize) -> io::Result<usize> {
-        match self.remaining()? {
-            Some(remaining) => Ok(remaining.min(count as u64) as usize),
-            None => Ok(self.peek(count)?.len()),
-        }
-    }
-
-    /// Passes over exactly `count` bytes.
-    pub fn pass(&mut self, count: u64) -> io::Result<()> {
-        let passed = match (self.remaining()?, &mut *self) {
-            (Some(remaining), Self::File { reader, .. }) => {
-                reader.seek_relative(count.min(remaining) as i64).map(|()| remaining)?
-            }
-            _ => io::copy(&mut self.take(count), &mut io::sink())?,
-        };
-        if passed < count { Err(io::ErrorKind::UnexpectedEof.into()) } else { Ok(()) }
-    }
-
-    /// Returns to where a file had `remaining` bytes left.
-    pub fn go_back(&mut self, remaining: u64) -> io::Result<()> {
-        match self {
-            Self::File { reader, size } => {
-                reader.seek(SeekFrom::Start(*size - remaining)).map(drop)
-            }
-            Self::Pipe { .. } => Err(io::ErrorKind::NotSeekable.into()),
-        }
-    }
-
-    /// Fills all of `rows`, with as few calls to the system as it allows.
-    pub fn fill_rows(&mut self, mut rows: &mut [IoSliceMut]) -> io::Result<()> {
-        while !rows.is_empty() {
-            match self.current().read_vectored(rows) {
-                Ok(0) => return Err(io::ErrorKind::UnexpectedEof.into()),
-                Ok(count) => IoSliceMut::advance_slices(&mut rows, count),
-                Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
-                Err(error) => return Err(error),
-            }
-        }
-        Ok(())
-    }
-
-    fn current(&mut self) -> &mut dyn BufRead {
-        match self {
-            Self::File { reader, .. } => reader,
-            Self::Pipe { ahead, reader } => {
-                if ahead.position() < ahead.get_ref().len() as u64 {
-                    return ahead;
-                }
-                *ahead = Cursor::default();
-                reader
-            }
+            path => Self::new(path.display().to_string(), Origin::Path(path.to_owned())),
         }
     }
 }
 
-impl Read for Source {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        self.current().read(buffer)
+impl fmt::Debug for Source {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "Source({:?})", self.name)
     }
 }
-
-impl BufRead for Source {
-    fn fill_buf(&mut self) -> io::Result<&[u8]> {
-        self.current().fill_buf()
-    }
-
-    fn consume(&mut self, count: usize) {
-        self.current().consume(count);
-    }
-}
-
-/// With the usual 64 KiB, the two ends of a pipe wake each other fifty times a 1080p frame.
-#[cfg(target_os = "linux")]
-pub fn widen_pipe(pipe: &impl std::os::fd::AsFd) {
-    // A refusal costs only speed.
-    let _ = rustix::pipe::fcntl_setpipe_size(pipe, 1 << 20);
-}
-
-#[cfg(not(target_os = "linux"))]
-pub fn widen_pipe<T>(_: &T) {}

@@ -2,8 +2,8 @@
 
 use std::io::{self, IoSliceMut, Read};
 
-use super::source::Source;
-use crate::{Format, Layout, Levels, Picture};
+use super::bytes::Bytes;
+use crate::{Colour, Format, Layout, Matrix, Picture};
 
 /// What a file may hold that a picture cannot.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -19,12 +19,11 @@ pub enum Extension {
 pub struct Storage {
     pub format: Format,
     pub extension: Option<Extension>,
-    pub levels: Option<Levels>,
 }
 
 impl Storage {
     pub fn plain(format: Format) -> Self {
-        Self { format, extension: None, levels: None }
+        Self { format, extension: None }
     }
 
     pub fn frame_bytes(self) -> usize {
@@ -48,6 +47,46 @@ impl Storage {
         if plane > 0 && self.extension == Some(Extension::QuarterChroma) { 2 } else { 1 }
     }
 
+    /// The storage of raw video that NUT marks with `fourcc`, at a size of one sample.
+    pub fn from_fourcc(fourcc: [u8; 4]) -> Option<Self> {
+        let (layout, depth) = match &fourcc {
+            b"Y800" => (Layout::Yuv400, 8),
+            b"I420" => (Layout::Yuv420, 8),
+            b"Y42B" | b"Y41B" => (Layout::Yuv422, 8),
+            b"444P" => (Layout::Yuv444, 8),
+            &[b'Y', b'1', 0, depth] => (Layout::Yuv400, depth),
+            &[b'Y', b'3', 11, depth] => (Layout::Yuv420, depth),
+            &[b'Y', b'3', 10, depth] => (Layout::Yuv422, depth),
+            &[b'Y' | b'G', b'3', 0, depth] => (Layout::Yuv444, depth),
+            _ => return None,
+        };
+        let matrix = (fourcc[0] == b'G').then_some(Matrix::Rgb);
+        let format = Format::new(1, 1, depth.into(), layout).ok()?;
+        Some(Self {
+            format: format.with_colour(Colour { matrix, ..Colour::default() }),
+            extension: (&fourcc == b"Y41B").then_some(Extension::QuarterChroma),
+        })
+    }
+
+    /// The same at the size whose frames have `frame_bytes`, and would have `row_bytes` if they
+    /// were one row high.
+    pub fn with_sizes(self, row_bytes: usize, frame_bytes: usize) -> Option<Self> {
+        let sized =
+            |width, height| Some(Self { format: self.format.resized(width, height).ok()?, ..self });
+        let solve = |bytes, sized: &dyn Fn(usize) -> Option<Self>| {
+            let (mut low, mut high) = (1, Format::MAX_SIDE);
+            while low < high {
+                match sized(low.midpoint(high)) {
+                    Some(middle) if middle.frame_bytes() < bytes => low = low.midpoint(high) + 1,
+                    _ => high = low.midpoint(high),
+                }
+            }
+            sized(low).filter(|found| found.frame_bytes() == bytes)
+        };
+        let width = solve(row_bytes, &|width| sized(width, 1))?.format.width();
+        solve(frame_bytes, &|height| sized(width, height))
+    }
+
     /// FFmpeg's name for this storage.
     pub fn pixel_format(self) -> String {
         let planes = match (self.extension, self.format.layout()) {
@@ -67,7 +106,7 @@ impl Storage {
     /// Reads the first `planes` planes of a frame into `picture`, and passes over the rest.
     pub fn read(
         self,
-        source: &mut Source,
+        source: &mut Bytes,
         picture: &mut Picture,
         planes: usize,
         spare: &mut Vec<u8>,
@@ -75,10 +114,7 @@ impl Storage {
         let mut left = self.frame_bytes();
         for plane in 0..planes.min(self.format.planes()) {
             left -= self.plane_bytes(plane);
-            let as_stored = self.plane_size(plane) == self.format.plane_size(plane)
-                && self.repeats(plane) == 1
-                && picture.format() == self.format;
-            if as_stored {
+            if self.plane_size(plane) == self.format.plane_size(plane) && self.repeats(plane) == 1 {
                 read_plane(source, picture, plane)?;
             } else {
                 spare.resize(self.plane_bytes(plane), 0);
@@ -89,29 +125,21 @@ impl Storage {
         if left > 0 { source.pass(left as u64) } else { Ok(()) }
     }
 
-    /// Crops, widens or deepens a stored plane to suit `picture`.
+    /// Crops or widens a stored plane to suit `picture`.
     fn adapt_plane(self, stored: &[u8], picture: &mut Picture, plane: usize) {
-        let (from, to) = (self.format.sample_bytes(), picture.format().sample_bytes());
-        let shift = picture.format().depth() - self.format.depth();
-        let stored_rows = stored.chunks_exact(self.plane_size(plane).0 * from);
+        let stored_rows =
+            stored.chunks_exact(self.plane_size(plane).0 * self.format.sample_bytes());
         for (row, stored) in picture.plane_mut::<u8>(plane).rows().zip(stored_rows) {
-            if self.repeats(plane) == 1 && shift == 0 {
-                row.copy_from_slice(&stored[..row.len()]);
-                continue;
-            }
-            let targets = row.chunks_mut(to * self.repeats(plane));
-            for (copies, sample) in targets.zip(stored.chunks_exact(from)) {
-                let sample = u16::from_le_bytes([sample[0], *sample.get(1).unwrap_or(&0)]);
-                let bytes = (sample.min(self.format.peak()) << shift).to_le_bytes();
-                for (index, byte) in copies.iter_mut().enumerate() {
-                    *byte = bytes[index & (to - 1)];
-                }
+            match self.repeats(plane) {
+                1 => row.copy_from_slice(&stored[..row.len()]),
+                // Only 8-bit video is 4:1:1.
+                count => row.chunks_mut(count).zip(stored).for_each(|(to, &from)| to.fill(from)),
             }
         }
     }
 }
 
-fn read_plane(source: &mut Source, picture: &mut Picture, plane: usize) -> io::Result<()> {
+fn read_plane(source: &mut Bytes, picture: &mut Picture, plane: usize) -> io::Result<()> {
     let row_bytes = picture.format().plane_size(plane).0 * picture.format().sample_bytes();
     let plane = picture.plane_mut::<u8>(plane);
     if plane.stride() == row_bytes {

@@ -183,6 +183,18 @@ fn raw_video_seeks_and_shows_a_partial_frame() {
 }
 
 #[test]
+fn the_clones_of_a_picture_keep_their_samples() {
+    let [video, _] = open_both(&y4m(FORMS[0], 4, 4), None);
+    let mut video = video.unwrap();
+    let mut picture = Picture::new(video.format()).unwrap();
+    assert!(video.read(&mut picture).unwrap());
+    let first = picture.clone();
+    assert!(video.read(&mut picture).unwrap());
+    assert_holds(&first, FORMS[0], 0, 3);
+    assert_holds(&picture, FORMS[0], 1, 3);
+}
+
+#[test]
 fn a_picture_of_another_shape_is_refused() {
     let [video, _] = open_both(&y4m(FORMS[0], 4, 4), None);
     let mut picture = Picture::new(Format::new(4, 2, 8, Layout::Yuv420).unwrap()).unwrap();

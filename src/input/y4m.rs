@@ -2,9 +2,10 @@
 
 use std::io::{self, BufRead, Read};
 
+use super::Fault;
+use super::facts::ratio;
 use super::storage::{Extension, Storage};
-use super::{Fault, Levels};
-use crate::{Format, Layout};
+use crate::{Colour, Format, Layout, Levels};
 
 pub const MAGIC: &[u8] = b"YUV4MPEG2";
 /// What stands before each frame, unless the frame has parameters.
@@ -14,10 +15,11 @@ const MAX_LINE: u64 = 64 << 10;
 
 pub struct Header {
     pub storage: Storage,
-    pub frames_per_second: Option<f64>,
+    pub rate: Option<f64>,
+    pub pixel_aspect: Option<f64>,
+    pub is_interlaced: bool,
 }
 
-/// Tags that have no bearing on the samples, such as interlacing and aspect, are passed over.
 pub fn read_header(source: &mut impl BufRead) -> Result<Header, Fault> {
     let line = read_line(source)?;
     if !line.starts_with(MAGIC) || !line.ends_with(b"\n") {
@@ -58,11 +60,16 @@ fn parse_tags(tags: &str) -> Result<Header, String> {
         Some("FULL") => Some(Levels::Full),
         _ => None,
     };
-    let storage = Storage { format, extension, levels };
-    Ok(Header { storage, frames_per_second: tag("F").and_then(parse_ratio) })
+    let format = format.with_colour(Colour { levels, ..Colour::default() });
+    Ok(Header {
+        storage: Storage { format, extension },
+        rate: tag("F").and_then(ratio),
+        pixel_aspect: tag("A").and_then(ratio),
+        is_interlaced: matches!(tag("I"), Some("t" | "b")),
+    })
 }
 
-/// Chroma siting is not told apart: samples are scored as they are stored.
+/// The siting is left unstated, as programs write `420jpeg` whatever it is.
 fn parse_colour(name: &str) -> Option<(Layout, Option<Extension>, u32)> {
     let (layout, extension, rest) = [
         ("mono", Layout::Yuv400, None),
@@ -79,9 +86,4 @@ fn parse_colour(name: &str) -> Option<(Layout, Option<Extension>, u32)> {
         _ => rest.trim_start_matches('p').parse().ok()?,
     };
     Some((layout, extension, depth))
-}
-
-fn parse_ratio(text: &str) -> Option<f64> {
-    let (numerator, denominator) = text.split_once(':')?;
-    Some(numerator.parse::<f64>().ok()? / denominator.parse::<f64>().ok()?)
 }

@@ -118,6 +118,11 @@ impl Format {
         self.with_colour(Colour::default())
     }
 
+    /// The same at another size.
+    pub fn resized(self, width: usize, height: usize) -> Result<Self> {
+        Ok(Self::new(width, height, self.depth, self.layout)?.with_colour(self.colour))
+    }
+
     /// The width of luma.
     pub fn width(self) -> usize {
         self.width

@@ -97,6 +97,16 @@ impl<'a> PictureRef<'a> {
         planes.all(|(ours, theirs)| std::ptr::eq(ours.0, theirs.0) && ours.1 == theirs.1)
     }
 
+    /// The even rows, or the odd ones. It must have at least two.
+    #[cfg(feature = "compare")]
+    pub(crate) fn field(self, parity: usize) -> Self {
+        let format = self.format.resized(self.format.width(), self.format.height() / 2);
+        let rows = |(bytes, stride): (&'a [u8], usize)| {
+            (&bytes[bytes.len().min(parity * stride)..], 2 * stride)
+        };
+        Self { format: format.expect("it has two rows"), planes: self.planes.map(rows) }
+    }
+
     /// A plane's bytes, and its stride in bytes.
     pub(crate) fn bytes(&self, index: usize) -> (&'a [u8], usize) {
         self.planes[index]

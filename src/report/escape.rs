@@ -64,3 +64,17 @@ pub(super) fn csv(name: &str) -> String {
 pub(super) fn subtitle(name: &str) -> String {
     with_codes(name, |_, c| !c.is_control() && !matches!(c, '|' | '{' | '}'))
 }
+
+/// Spells out the characters that would steer a terminal, or that XML forbids.
+///
+/// ```
+/// assert_eq!(vmaf::printable("a\x1b[2J"), r"a\u{1b}[2J");
+/// ```
+#[cfg(feature = "compare")]
+pub fn printable(text: &str) -> String {
+    let spell = |c: char| match c.is_control() || matches!(c, '\u{fffe}' | '\u{ffff}') {
+        true => c.escape_default().to_string(),
+        false => c.to_string(),
+    };
+    text.chars().map(spell).collect()
+}

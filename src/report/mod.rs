@@ -1,10 +1,14 @@
-//! Logs in libvmaf's four layouts.
+//! Scores for people and programs: logs in libvmaf's four layouts, the summary and the plot.
 
 mod escape;
 mod file;
 mod json;
 mod lines;
 mod number;
+#[cfg(feature = "compare")]
+mod plot;
+#[cfg(feature = "compare")]
+mod summary;
 #[cfg(test)]
 mod tests;
 mod xml;
@@ -14,6 +18,8 @@ use std::path::Path;
 
 pub use file::OutputFile;
 pub use number::Precision;
+#[cfg(feature = "compare")]
+pub use {escape::printable, plot::write_plot, summary::Summary};
 
 use crate::{Pooling, Result, Scores, Series};
 

@@ -9,7 +9,6 @@ use crate::support::clip::{Clip, Content};
 fn bad_videos() {
     let folder = Folder::new();
     let (whole, bare) = (folder.bytes("dis.y4m"), raw(clip(), 1, FRAMES));
-    let other = |depth, layout| Clip::new(Content::Natural, 64, 48, depth, layout);
     for (name, bytes, flags, cause) in [
         ("cut.y4m", whole[..whole.len() - 1].to_vec(), "", "frame 11 is truncated"),
         ("cut.yuv", bare[..bare.len() - 1].to_vec(), RAW, "frame 11 is truncated"),
@@ -18,9 +17,6 @@ fn bad_videos() {
         ("empty.mp4", Vec::new(), "", "empty"),
         ("header.y4m", y4m(clip(), 1, 0, ""), "", "nothing to score"),
         ("huge.y4m", b"YUV4MPEG2 W99999 H99999\n".to_vec(), "", "limits"),
-        ("wide.y4m", b"YUV4MPEG2 W66 H48\n".to_vec(), "", "66x48"),
-        ("deep.y4m", y4m(other(10, Layout::Yuv420), 1, 1, "C420p10"), "", "10-bit"),
-        ("full.y4m", y4m(other(8, Layout::Yuv444), 1, 1, "C444"), "", "4:4:4"),
     ] {
         folder.write(name, bytes);
         folder.run(&format!("-r ref.y4m -d {name} {flags}")).fails(&[name, cause]);
@@ -49,6 +45,8 @@ fn bad_flags() {
         ("-m path=broken.json", &["broken.json", "line 1"]),
         ("-m vmaf_v0.6.1:name=a -m vmaf_v0.6.1neg:name=a", &["two models"]),
         ("--aom_ctc proposed", &["v7.0"]),
+        ("-r dis.y4m", &["one reference"]),
+        ("--scale wide", &["1080p"]),
         ("--fail_under nan", &["--fail_under"]),
         ("--frame_skip_ref 4000000000", &["nothing to score", "ref.y4m"]),
         ("--frame_range 4294967290:", &["nothing to score"]),
@@ -73,6 +71,10 @@ fn an_output_never_replaces_an_input_or_another_output() {
     let folder = Folder::new();
     folder.run(&format!("{PAIR} -o ./dis.y4m")).fails(&["dis.y4m", "one of the inputs"]);
     folder.run(&format!("{PAIR} -o out --plot ./out")).fails(&["twice"]);
+    let mut redirected = folder.command("-r ref.y4m -d - -o dis.y4m");
+    let refusal =
+        redirected.stdin(std::fs::File::open(folder.path("dis.y4m")).unwrap()).output().unwrap();
+    assert!(String::from_utf8_lossy(&refusal.stderr).contains("one of the inputs"));
     assert_eq!(folder.bytes("dis.y4m"), y4m(clip(), 1, FRAMES, "F25:1"));
 }
 
@@ -106,7 +108,7 @@ fn videos_of_different_lengths_score_their_common_frames() {
     for (inputs, counts) in [
         ("-r ref.y4m -d short_dis.y4m", "short_dis.y4m has 5 frames and ref.y4m has 12"),
         ("-r short_ref.y4m -d dis.y4m", "short_ref.y4m has 5 frames and dis.y4m has 12"),
-        ("-r short_ref.y4m -d -", "short_ref.y4m has 5 frames and standard input has more"),
+        ("-r short_ref.y4m -d -", "short_ref.y4m has 5 frames and standard input has"),
     ] {
         let outcome = Outcome::of(&mut folder.logging(inputs), &folder.bytes("dis.y4m"));
         assert_eq!(outcome.says(&[counts]).log(), expected);

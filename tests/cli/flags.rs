@@ -46,7 +46,7 @@ fn frames_are_skipped_counted_and_subsampled() {
     folder.write("dis.yuv", frames(1, 3..10).collect::<Vec<_>>());
     let log = folder
         .log(&format!("{PAIR} --frame_skip_ref 2 --frame_skip_dist 3 --frame_cnt 7 --subsample 3"));
-    assert_eq!(log, folder.log(&format!("-r ref.yuv -d dis.yuv {RAW} --subsample 3")));
+    assert_eq!(log, folder.log(&format!("-r ref.yuv -d dis.yuv {RAW} --subsample 3 --align none")));
     assert_eq!((frame_count(&log), &log["frames"][2]["frameNum"]), (3, &6.into()));
 }
 

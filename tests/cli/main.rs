@@ -1,12 +1,17 @@
-//! The `vmaf` command, run as its users run it. The tests in `decode` need `ffmpeg`.
+//! The `vmaf` command, run as its users run it. Most of the tests need `ffmpeg` and `ffprobe`.
 
 #[path = "../support/mod.rs"]
 mod support;
 
+mod colour;
 mod decode;
 mod faults;
 mod flags;
 mod folder;
+mod footage;
 mod forms;
 mod parts;
 mod results;
+mod shape;
+mod streams;
+mod time;

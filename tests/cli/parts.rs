@@ -50,7 +50,10 @@ fn parts_that_do_not_make_a_whole_are_refused() {
     write_part(&folder, "neg", "4:", "-m vmaf_v0.6.1neg");
     folder.run("-r ref.y4m -d ref.y4m --frame_range 4: --part other -o log --json").succeeds();
     folder.write("cut", &folder.bytes("b")[..500]);
-    folder.write("future", folder.text("b").replacen("\"v1\"", "\"v2\"", 1));
+    folder.write("future", folder.text("b").replacen("\"v2\"", "\"v3\"", 1));
+    let mut holed: serde_json::Value = serde_json::from_str(&folder.text("b")).unwrap();
+    holed["scores"]["metrics"][0]["bits"].as_object_mut().unwrap().remove("6").unwrap();
+    folder.write("holed", holed.to_string());
     for (parts, cause) in [
         ("b c", "0:4 are missing before b"),
         ("a c", "4:8 are missing"),
@@ -60,12 +63,59 @@ fn parts_that_do_not_make_a_whole_are_refused() {
         ("a neg", "vmaf_v0.6.1neg"),
         ("a other", "different videos"),
         ("a cut c", "cut is not a whole file"),
-        ("a future c", "v2"),
+        ("a future c", "v3"),
+        ("a holed c", "at frame 6"),
         ("log", "log is not a whole file"),
         ("a b c --feature psnr", "cannot be used with"),
     ] {
         folder.run(&format!("--merge {parts}")).fails(&[cause]);
     }
+}
+
+#[test]
+fn parts_of_different_encodes_are_refused_where_they_meet_on_black() {
+    let folder = Folder::new();
+    let fade = |side| {
+        let picture = |index| {
+            if (2..9).contains(&index) {
+                vec![16; 64 * 48 * 3 / 2]
+            } else {
+                frame(clip(), side, index)
+            }
+        };
+        (0..FRAMES).flat_map(picture).collect::<Vec<_>>()
+    };
+    folder.write("ref.yuv", fade(0));
+    for (name, range, side) in [("a", ":5", 1), ("b", "5:", 1), ("other", "5:", 0)] {
+        let line = format!("-r ref.yuv -d - {RAW} --frame_range {range} --part {name}");
+        Outcome::of(&mut folder.command(&line), &fade(side)).succeeds();
+    }
+    folder.run("--merge a b").succeeds();
+    folder.run("--merge a other").fails(&["different videos"]);
+}
+
+#[test]
+fn parts_of_different_models_with_one_name_are_refused() {
+    let folder = Folder::new();
+    for (name, range, weight) in [("a", ":5", 2), ("b", "5:", 3)] {
+        let svm =
+            format!("svm_type nu_svr\nkernel_type linear\ntotal_sv 1\nrho 0\nSV\n{weight} 1:1\n");
+        let dict =
+            serde_json::json!({"norm_type": "none", "feature_names": ["psnr_y"], "model": svm});
+        folder.write("model.json", serde_json::json!({"model_dict": dict}).to_string());
+        write_part(&folder, name, range, "-m path=model.json");
+    }
+    folder.run("--merge a b").fails(&["one was scored with", "model.json"]);
+}
+
+/// The files were written by version 0.1.0, from the pair that every folder holds.
+#[test]
+fn parts_in_the_first_format_still_merge() {
+    let folder = Folder::new();
+    folder.write("a", include_bytes!("../stored/v1_first.part"));
+    folder.write("b", include_bytes!("../stored/v1_second.part"));
+    let whole = folder.log(&format!("{PAIR} --feature psnr=enable_apsnr=true"));
+    assert_eq!(folder.log("--merge b a"), whole);
 }
 
 #[cfg(unix)]

@@ -64,7 +64,7 @@ fn four_encodes_in_one_run_score_as_in_four() {
     // A pipe can be read only once.
     let mut command = folder.command(&format!("-r - {encodes} --json --precision -o log.json"));
     let outcome = Outcome::of(&mut command, &folder.bytes("ref.y4m"));
-    assert_eq!(outcome.succeeds().stdout.lines().count(), 4 + names.len());
+    assert_eq!(outcome.succeeds().stdout.matches(" vmaf_v0.6.1 ").count(), names.len());
     for name in names {
         let log = parse_log(&folder.text(&format!("log.{name}.json")));
         assert_eq!(log, folder.log(&format!("-r ref.y4m -d {name}.y4m")), "{name}");

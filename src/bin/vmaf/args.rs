@@ -1,13 +1,15 @@
 //! The command line. It accepts every flag of libvmaf's command, under the same name.
 
+use std::ffi::OsString;
+use std::ops::Range;
 use std::path::PathBuf;
 
 use anyhow::{Result, bail};
+use clap::builder::{OsStringValueParser, TypedValueParser};
 use clap::{ArgAction, Parser, ValueEnum};
-use vmaf::{Format, Layout};
+use vmaf::{Backend, FeatureSpec, Format, Layout, ModelSpec, Precision, Preset, Scale};
 
-use crate::presets::{AomCtc, NflxCtc};
-use crate::spec::{self, FeatureSpec, FrameRange, ModelSpec};
+use crate::values;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -15,7 +17,7 @@ Examples:
     vmaf -r master.y4m -d encode.mp4
 
   Compare a ladder, plot it, and write log.1080p.json and log.720p.json.
-    vmaf -r master.mov -d 1080p.mp4 -d 720p.mp4 --plot ladder.svg --json -o log.json
+    vmaf -r master.mov -d 1080p.mp4 720p.mp4 --plot ladder.svg --json -o log.json
 
   Score raw video with VMAF v1 and PSNR, and fail below 93.
     vmaf -r ref.yuv -d dis.yuv -w 1920 -h 1080 -p 420 -b 10 \\
@@ -26,7 +28,7 @@ Examples:
     vmaf -r ref.y4m -d dis.y4m --frame_range 80000: --part b.part
     vmaf --merge a.part b.part -o log.xml
 
-Exit status: 0 on success, 1 on an error, 2 on a bad command line, 3 below --fail_under.";
+Exit status: 0 on success, 1 on an error, 2 on a bad command line, 3 if --fail_under fails.";
 
 /// Measures how close an encode looks to its reference, with Netflix's VMAF and other metrics.
 #[derive(Parser)]
@@ -74,24 +76,42 @@ pub struct InputArgs {
     /// The original: y4m, raw YUV, or whatever ffmpeg decodes. `-` is standard input
     #[arg(short, long, value_name = "FILE", allow_hyphen_values = true)]
     #[arg(required_unless_present_any = WITHOUT_VIDEOS)]
-    pub reference: Option<PathBuf>,
-    /// An encode to score. Repeat it to score several in one run
-    #[arg(short, long, value_name = "FILE", allow_hyphen_values = true)]
+    pub reference: Vec<PathBuf>,
+    /// The encodes to score. Give several, or repeat it, to score them in one run
+    #[arg(short, long, value_name = "FILE", num_args = 1..)]
     #[arg(required_unless_present_any = WITHOUT_VIDEOS)]
     pub distorted: Vec<PathBuf>,
     /// The width of raw video
-    #[arg(short, long, value_name = "PIXELS", value_parser = spec::count)]
+    #[arg(short, long, value_name = "PIXELS", value_parser = values::count)]
     width: Option<u32>,
     /// The height of raw video
-    #[arg(short, long, value_name = "PIXELS", value_parser = spec::count)]
+    #[arg(short, long, value_name = "PIXELS", value_parser = values::count)]
     height: Option<u32>,
     /// The chroma layout of raw video
     #[arg(short, long, value_name = "LAYOUT")]
     pixel_format: Option<PixelFormat>,
     /// The depth of raw video, from 8 to 16
-    #[arg(short, long, value_name = "BITS", value_parser = spec::count)]
+    #[arg(short, long, value_name = "BITS", value_parser = values::count)]
     bitdepth: Option<u32>,
-    /// Convert y4m and raw encodes to the reference's format, as is done for decoded ones
+    /// The reference's video track, from 0 [default: its default track, else its largest]
+    #[arg(long, value_name = "N")]
+    pub track_ref: Option<usize>,
+    /// The same for each encode
+    #[arg(long, value_name = "N")]
+    pub track_dist: Option<usize>,
+    /// FFmpeg filters to apply to the reference first, such as yadif
+    #[arg(long, value_name = "FILTERS")]
+    pub filter_ref: Option<String>,
+    /// The same for each encode
+    #[arg(long, value_name = "FILTERS")]
+    pub filter_dist: Option<String>,
+    /// Decode AV1 without adding its film grain
+    #[arg(long)]
+    pub no_film_grain: bool,
+    /// Score at a display's size: WIDTHxHEIGHT, 1080p or 2160p [default: the reference's size]
+    #[arg(long, value_name = "SIZE")]
+    pub scale: Option<Scale>,
+    /// Convert y4m and raw encodes of another format under --aom_ctc and --nflx_ctc too
     #[arg(long)]
     pub convert: bool,
 }
@@ -109,6 +129,24 @@ enum PixelFormat {
 }
 
 pub const RAW_FLAGS: &str = "--width, --height, --pixel_format and --bitdepth";
+
+impl Args {
+    /// Parses the process's own arguments, or exits.
+    pub fn from_environment() -> Self {
+        // A list cannot take values that start with a hyphen, but the first after `-d` is a file.
+        let (mut words, mut joined) = (std::env::args_os().peekable(), Vec::new());
+        while let Some(mut word) = words.next() {
+            let is_name = |next: &OsString| next.len() > 1 && next.as_encoded_bytes()[0] == b'-';
+            if let Some(name) =
+                words.next_if(|next| is_name(next) && (word == "-d" || word == "--distorted"))
+            {
+                word.extend(["=".as_ref(), &*name]);
+            }
+            joined.push(word);
+        }
+        Self::parse_from(joined)
+    }
+}
 
 impl InputArgs {
     pub fn raw_format(&self) -> Result<Option<Format>> {
@@ -134,6 +172,7 @@ pub struct MetricArgs {
     /// A model: version=NAME or path=FILE, then any of :name=LABEL, :enable_transform,
     /// :disable_clip and :FEATURE.OPTION=VALUE [default: version=vmaf_v0.6.1]
     #[arg(short, long, value_name = "SPEC")]
+    #[arg(value_parser = OsStringValueParser::new().try_map(|text| ModelSpec::from_os_str(&text)))]
     pub model: Vec<ModelSpec>,
     /// A further feature: NAME or NAME=OPTION=VALUE:OPTION=VALUE
     #[arg(long, value_name = "SPEC")]
@@ -141,37 +180,46 @@ pub struct MetricArgs {
     /// Compute features alone, and no model's score
     #[arg(short, long, conflicts_with = "fail_under")]
     pub no_prediction: bool,
-    /// The metrics of AOMedia's common test conditions
-    #[arg(long, value_name = "VERSION")]
-    pub aom_ctc: Option<AomCtc>,
-    /// The metrics of Netflix's common test conditions
-    #[arg(long, value_name = "VERSION")]
-    pub nflx_ctc: Option<NflxCtc>,
+    /// The metrics of AOMedia's common test conditions, v1.0 to v7.0
+    #[arg(long, value_name = "VERSION", value_parser = Preset::aom)]
+    pub aom_ctc: Option<Preset>,
+    /// The metrics of Netflix's common test conditions, v1.0
+    #[arg(long, value_name = "VERSION", value_parser = Preset::netflix)]
+    pub nflx_ctc: Option<Preset>,
 }
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Frames", rename_all = "snake_case")]
 pub struct FrameArgs {
+    /// Pair each frame with the one that it shows, or frame for frame
+    #[arg(long, value_name = "MODE", default_value = "auto")]
+    pub align: Alignment,
     /// Treat both videos as ending after N frames
-    #[arg(long, value_name = "N", value_parser = spec::mask, allow_negative_numbers = true)]
-    pub frame_cnt: Option<u32>,
-    /// Drop the first N frames of the reference
-    #[arg(long, value_name = "N", value_parser = spec::count)]
+    #[arg(long, value_name = "N", value_parser = values::mask, allow_negative_numbers = true)]
+    pub frame_cnt: Option<u64>,
+    /// Drop the first N frames of the reference, and pair frame for frame
+    #[arg(long, value_name = "N", value_parser = values::count)]
     pub frame_skip_ref: Option<u32>,
-    /// Drop the first N frames of each encode
-    #[arg(long, value_name = "N", value_parser = spec::count)]
+    /// Drop the first N frames of each encode, and pair frame for frame
+    #[arg(long, value_name = "N", value_parser = values::count)]
     pub frame_skip_dist: Option<u32>,
     /// Score only every Nth frame
-    #[arg(long, value_name = "N", value_parser = spec::count)]
+    #[arg(long, value_name = "N", value_parser = values::count)]
     pub subsample: Option<u32>,
     /// Score the frames from START up to but not including END, as a whole run scores them
-    #[arg(long, value_name = "START:END")]
-    pub frame_range: Option<FrameRange>,
+    #[arg(long, value_name = "START:END", value_parser = values::range)]
+    pub frame_range: Option<Range<u32>>,
     /// Join parts into the results of a whole run
     #[arg(long, value_name = "PART", num_args = 1..)]
     #[arg(conflicts_with_all = ["InputArgs", "MetricArgs", "part", "frame_range", "subsample"])]
-    #[arg(conflicts_with_all = ["frame_cnt", "frame_skip_ref", "frame_skip_dist"])]
+    #[arg(conflicts_with_all = ["align", "frame_cnt", "frame_skip_ref", "frame_skip_dist"])]
     pub merge: Vec<PathBuf>,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum Alignment {
+    Auto,
+    None,
 }
 
 #[derive(clap::Args)]
@@ -195,55 +243,38 @@ pub struct OutputArgs {
     pub sub: bool,
     /// Log scores in full, or with this many decimals, and not with six
     #[arg(long, value_name = "DECIMALS", num_args = 0..=1, default_missing_value = "full")]
-    #[arg(value_parser = precision)]
-    pub precision: Option<vmaf::Precision>,
+    #[arg(value_parser = values::precision)]
+    pub precision: Option<Precision>,
     /// Draw the score of each frame, with a line for each encode
     #[arg(long, value_name = "FILE.svg")]
     pub plot: Option<PathBuf>,
     /// Save the scores for --merge. Several encodes are handled as for --output
     #[arg(long, value_name = "FILE")]
     pub part: Vec<PathBuf>,
-    /// Exit with status 3 if a model's mean is below SCORE
-    #[arg(long, value_name = "SCORE", value_parser = spec::finite)]
+    /// Exit with status 3 if a model's mean is below SCORE, or an encode lacks frames
+    #[arg(long, value_name = "SCORE", value_parser = values::finite)]
     pub fail_under: Option<f64>,
     /// Show no progress, and only each model's mean. With a log, not even that
     #[arg(short, long)]
     pub quiet: bool,
 }
 
-fn precision(text: &str) -> Result<vmaf::Precision, &'static str> {
-    match (text, text.parse()) {
-        ("full" | "max", _) => Ok(vmaf::Precision::Full),
-        (_, Ok(decimals @ 0..=17)) => Ok(vmaf::Precision::Decimals(decimals)),
-        _ => Err("expected `full`, or 0 to 17"),
-    }
-}
-
 #[derive(clap::Args)]
 #[command(next_help_heading = "Hardware", rename_all = "snake_case")]
 pub struct MachineArgs {
-    /// Where to compute. `auto` takes the GPU for work that is long enough to repay its start
+    /// Where to compute: auto, cpu or cuda. `auto` takes the GPU for work that is long enough to repay its start
     #[arg(long, value_name = "NAME", env = "VMAF_BACKEND", default_value = "auto")]
     #[arg(hide_env_values = true)]
     pub backend: Backend,
     /// The number of scoring threads [default: one for each core]
-    #[arg(long, value_name = "N", value_parser = spec::count)]
+    #[arg(long, value_name = "N", value_parser = values::count)]
     pub threads: Option<u32>,
     /// Instruction sets to leave unused, as libvmaf's bits: 16 is AVX-512, 48 all but AVX2, -1 all
-    #[arg(short, long, value_name = "BITS", value_parser = spec::mask, default_value = "0")]
+    #[arg(short, long, value_name = "BITS", value_parser = values::mask, default_value = "0")]
     #[arg(allow_negative_numbers = true, hide_default_value = true)]
-    pub cpumask: u32,
+    pub cpumask: u64,
     /// Anything but 0 leaves the GPU unused
-    #[arg(long, value_name = "BITS", value_parser = spec::mask, default_value = "0")]
+    #[arg(long, value_name = "BITS", value_parser = values::mask, default_value = "0")]
     #[arg(allow_negative_numbers = true, hide_default_value = true)]
-    pub gpumask: u32,
-}
-
-#[derive(Clone, Copy, PartialEq, ValueEnum)]
-pub enum Backend {
-    // An empty VMAF_BACKEND counts as unset.
-    #[value(alias = "")]
-    Auto,
-    Cpu,
-    Cuda,
+    pub gpumask: u64,
 }

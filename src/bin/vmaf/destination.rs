@@ -21,6 +21,15 @@ pub enum Identity {
 }
 
 impl Identity {
+    /// The path `-` is whatever standard input was redirected from.
+    pub fn of_input(path: &Path) -> Option<Self> {
+        if path == Path::new("-") {
+            Handle::stdin().ok().map(Self::Existing)
+        } else {
+            Self::of(path)
+        }
+    }
+
     /// Pipes and devices have none: writing to one replaces nothing.
     pub fn of(path: &Path) -> Option<Self> {
         if path.exists() {

@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use vmaf::Model;
+use vmaf::{Comparison, Model};
 
 use crate::args::Args;
 
@@ -41,7 +41,7 @@ fn describe(name: &str) -> String {
         ("_float_", "from floating-point features"),
     ];
     let found = traits.iter().filter(|(word, _)| name.contains(word)).map(|(_, text)| *text);
-    let default = (name == crate::job::DEFAULT_MODEL).then_some("the default");
+    let default = (name == Comparison::DEFAULT_MODEL).then_some("the default");
     found.chain(default).collect::<Vec<_>>().join(", ")
 }
 

@@ -1,40 +1,28 @@
-//! The `vmaf` command.
+//! The `vmaf` command. It parses its flags, calls the library, and prints.
 
 mod args;
 mod destination;
-mod hardware;
-mod inputs;
-mod job;
 mod listing;
 mod outputs;
-mod part;
-mod plot;
-mod presets;
-mod reader;
-mod scoring;
-mod spec;
-mod summary;
+mod request;
 mod terminal;
+mod values;
 
-use std::path::PathBuf;
+use std::path::Path;
 use std::process::ExitCode;
 
-use anyhow::Result;
-use clap::Parser;
+use anyhow::{Result, ensure};
+use vmaf::{Outcome, Summary, Weight};
 
 use args::Args;
-use hardware::Hardware;
-use inputs::{Inputs, Span};
-use job::Job;
 use outputs::Outputs;
-use part::Part;
 use terminal::Terminal;
 
-/// The exit status for a score below `--fail_under`. Clap gives 2 for a bad command line.
+/// The exit status for an encode that fails `--fail_under`. Clap gives 2 for a bad command line.
 const BELOW_THRESHOLD: u8 = 3;
 
 fn main() -> ExitCode {
-    let args = Args::parse();
+    let args = Args::from_environment();
     let terminal = Terminal::new(args.output.quiet);
     run(&args, &terminal).unwrap_or_else(|error| {
         terminal.error(&format!("{error:#}"));
@@ -46,44 +34,52 @@ fn run(args: &Args, terminal: &Terminal) -> Result<ExitCode> {
     if let Some(text) = listing::requested(args) {
         return terminal::print(&text).map(|()| ExitCode::SUCCESS);
     }
-    let (outputs, results) =
+    let (outputs, outcomes) =
         if args.frames.merge.is_empty() { score(args, terminal)? } else { merge(args)? };
     terminal.end_progress();
 
     let stdout_is_taken = outputs.use_stdout();
     // A full disk should not cost the user the scores as well.
-    let written = outputs.write(&results);
-    let summary = match args.output.quiet {
-        true if args.output.output.is_empty() => summary::means(&results),
-        true => String::new(),
-        false => summary::table(&results),
+    let written = outputs.write(&outcomes);
+    let summary = Summary(&outcomes);
+    let (text, least_for_warning) = match args.output.quiet {
+        true if args.output.output.is_empty() => (summary.means(), Weight::Notable),
+        true => (String::new(), Weight::Notable),
+        false => (summary.to_string(), Weight::Warning),
     };
     if stdout_is_taken {
-        terminal.aside(&summary)
+        terminal.aside(&text)
     } else {
-        terminal::print(&summary)?
+        terminal::print(&text)?
     }
+    let warnings = summary.notes().into_iter().filter(|note| note.weight() >= least_for_warning);
+    warnings.for_each(|note| terminal.warn(&note.to_string()));
     written?;
 
     let Some(threshold) = args.output.fail_under else { return Ok(ExitCode::SUCCESS) };
-    let shortfalls = summary::shortfalls(&results, threshold)?;
+    let has_model = outcomes.iter().flat_map(Outcome::metrics).any(|metric| metric.is_model);
+    ensure!(has_model, "--fail_under has no model's score to judge");
+    let shortfalls: Vec<_> =
+        outcomes.iter().flat_map(|outcome| outcome.shortfalls(threshold)).collect();
     shortfalls.iter().for_each(|shortfall| terminal.error(shortfall));
     Ok(if shortfalls.is_empty() { ExitCode::SUCCESS } else { BELOW_THRESHOLD.into() })
 }
 
-fn score(args: &Args, terminal: &Terminal) -> Result<(Outputs, Vec<Part>)> {
-    let job = Job::new(args)?;
-    let hardware = Hardware::new(&args.machine)?;
-    let models = args.metrics.model.iter().map(|model| PathBuf::from(&model.source));
+fn score(args: &Args, terminal: &Terminal) -> Result<(Outputs, Vec<Outcome>)> {
+    let comparison = request::comparison(args)?;
+    let models = args.metrics.model.iter().filter_map(|model| model.path().map(Path::to_owned));
     let videos = args.input.reference.iter().chain(&args.input.distorted).cloned();
     let sources: Vec<_> = videos.chain(models).collect();
     let outputs = Outputs::check(&args.output, &args.input.distorted, &sources)?;
-    let span = Span::new(&args.frames);
-    let inputs = Inputs::open(args, span, terminal)?;
-    Ok((outputs, scoring::score(&job, &hardware, inputs, span, terminal)?))
+    let terminal = terminal.clone();
+    let outcomes = comparison.on_progress(move |progress| terminal.show(progress)).run();
+    Ok((outputs, outcomes.map_err(|error| request::advise(error, args))?))
 }
 
-fn merge(args: &Args) -> Result<(Outputs, Vec<Part>)> {
-    let parts = &args.frames.merge;
-    Ok((Outputs::check(&args.output, &parts[..1], parts)?, vec![part::merge(parts)?]))
+fn merge(args: &Args) -> Result<(Outputs, Vec<Outcome>)> {
+    let paths = &args.frames.merge;
+    let outputs = Outputs::check(&args.output, &paths[..1], paths)?;
+    let parts =
+        paths.iter().map(|path| Ok((path.display().to_string(), Outcome::read_part(path)?)));
+    Ok((outputs, vec![Outcome::merge(parts.collect::<Result<Vec<_>>>()?)?]))
 }

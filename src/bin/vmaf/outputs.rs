@@ -5,12 +5,10 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail, ensure};
-use vmaf::{LogFormat, LogOptions, Pooling};
+use vmaf::{LogFormat, LogOptions, Outcome};
 
 use crate::args::OutputArgs;
 use crate::destination::{Destination, Identity};
-use crate::part::Part;
-use crate::plot::{self, Line, Panel};
 
 pub struct Outputs {
     /// None, or one for each encode.
@@ -37,7 +35,7 @@ impl Outputs {
         };
         let to_stdout = outputs.all().filter(|destination| destination.is_stdout()).count();
         ensure!(to_stdout <= 1, "only one output can go to standard output");
-        let sources: Vec<_> = sources.iter().filter_map(|path| Identity::of(path)).collect();
+        let sources: Vec<_> = sources.iter().filter_map(|path| Identity::of_input(path)).collect();
         let mut files = Vec::new();
         for (path, file) in outputs.all().filter_map(|to| Some((to.path.display(), to.identity()?)))
         {
@@ -57,13 +55,12 @@ impl Outputs {
     }
 
     /// One that fails does not stop the others.
-    pub fn write(self, results: &[Part]) -> Result<()> {
+    pub fn write(self, results: &[Outcome]) -> Result<()> {
         let logs = (self.logs.into_iter().zip(results))
-            .map(|(to, part)| to.write(|file| part.scores.write_log(file, self.options)));
+            .map(|(to, part)| to.write(|file| part.scores().write_log(file, self.options)));
         let parts =
-            self.parts.into_iter().zip(results).map(|(to, part)| to.write(|f| part.write(f)));
-        let plot =
-            self.plot.into_iter().map(|to| to.write(|file| plot::draw(&panels(results), file)));
+            self.parts.into_iter().zip(results).map(|(to, part)| to.write(|f| part.write_part(f)));
+        let plot = self.plot.into_iter().map(|to| to.write(|file| vmaf::write_plot(results, file)));
         logs.chain(parts).chain(plot).collect::<Vec<_>>().into_iter().collect()
     }
 }
@@ -99,24 +96,4 @@ fn tags(encodes: &[PathBuf]) -> Vec<OsString> {
 fn tagged(path: &Path, tag: &OsString) -> PathBuf {
     let pieces = [path.file_stem(), Some(tag.as_os_str()), path.extension()];
     path.with_file_name(pieces.into_iter().flatten().collect::<Vec<_>>().join(".".as_ref()))
-}
-
-/// A panel for each model, or for each feature if there is no model.
-fn panels(results: &[Part]) -> Vec<Panel> {
-    let rows = || results.iter().take(1).flat_map(|part| &part.rows);
-    let has_model = rows().any(|row| row.is_model);
-    let line = |part: &Part, metric: &str| {
-        let series = part.scores.metric(metric).ok()?;
-        let mean = series.pool(Pooling::Mean).ok()?;
-        let decimals = if mean < 10.0 { 4 } else { 2 };
-        let label = format!("{} (mean {mean:.decimals$})", part.encode);
-        Some(Line { label, points: series.iter().collect() })
-    };
-    let shown = rows().filter(|row| row.is_model == has_model);
-    shown
-        .map(|row| Panel {
-            title: row.title.clone(),
-            lines: results.iter().filter_map(|part| line(part, &row.metric)).collect(),
-        })
-        .collect()
 }

@@ -5,6 +5,7 @@ use std::io::{self, Write};
 use anyhow::{Context, Result};
 use console::{StyledObject, style};
 use indicatif::{ProgressBar, ProgressState, ProgressStyle};
+use vmaf::{Progress, printable};
 
 #[derive(Clone)]
 pub struct Terminal {
@@ -17,7 +18,6 @@ impl Terminal {
         Self { bar: if quiet { ProgressBar::hidden() } else { ProgressBar::no_length() } }
     }
 
-    /// Says what was done to the input, or what is odd about it.
     pub fn warn(&self, message: &str) {
         self.say(style("warning").yellow(), message);
     }
@@ -37,22 +37,25 @@ impl Terminal {
         if self.bar.position() == 0 { write() } else { self.bar.suspend(write) }
     }
 
-    pub fn start_progress(&self, frames: Option<u64>) {
-        let template = match frames {
-            Some(_) => "{wide_bar:.cyan/blue} {pos}/{len} frames, {rate} a second, {eta} left",
-            None => "{spinner} {pos} frames, {rate} a second, {elapsed} so far",
+    pub fn show(&self, Progress { done, total, .. }: Progress) {
+        if done == 0 {
+            self.start_progress(total.is_some());
+        }
+        total.inspect(|&total| self.bar.set_length(total));
+        self.bar.set_position(done);
+    }
+
+    fn start_progress(&self, has_length: bool) {
+        let template = match has_length {
+            true => "{wide_bar:.cyan/blue} {pos}/{len} frames, {rate} a second, {eta} left",
+            false => "{spinner} {pos} frames, {rate} a second, {elapsed} so far",
         };
         let rate = |state: &ProgressState, text: &mut dyn std::fmt::Write| {
             let _ = write!(text, "{:.0}", state.per_sec());
         };
         let look = ProgressStyle::with_template(template).expect("the templates are valid");
         self.bar.set_style(look.with_key("rate", rate));
-        frames.inspect(|&frames| self.bar.set_length(frames));
         self.bar.reset_elapsed();
-    }
-
-    pub fn advance(&self) {
-        self.bar.inc(1);
     }
 
     pub fn end_progress(&self) {
@@ -66,13 +69,4 @@ pub fn print(text: &str) -> Result<()> {
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
         result => result.context("cannot write to standard output"),
     }
-}
-
-/// Spells out the characters that would steer a terminal, or that XML forbids.
-pub fn printable(text: &str) -> String {
-    let spell = |c: char| match c.is_control() || matches!(c, '\u{fffe}' | '\u{ffff}') {
-        true => c.escape_default().to_string(),
-        false => c.to_string(),
-    };
-    text.chars().map(spell).collect()
 }

@@ -1,32 +1,50 @@
-//! The small languages inside the arguments: models, features, ranges and numbers.
+//! Models and features as text, in the syntax of libvmaf's command.
 
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
-use vmaf::Feature;
+use super::error::{ComparisonError, Result};
+use crate::{Feature, Model};
 
-/// The argument of `--model`.
+/// A model for a [`Comparison`](crate::Comparison): a [`Model`], or text that names one.
+///
+/// The text is `version=NAME` or `path=FILE`, where the key may be left out, and then any of
+/// `:name=LABEL`, `:enable_transform`, `:disable_clip` and `:FEATURE.OPTION=VALUE`.
+///
+/// ```
+/// let phone: vmaf::ModelSpec = "vmaf_v0.6.1:name=phone:enable_transform".parse().unwrap();
+/// assert!("vmaf_v0.6.1:colour=red".parse::<vmaf::ModelSpec>().is_err());
+/// ```
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct ModelSpec {
     /// A built-in version, or a path.
-    pub source: String,
-    pub origin: Origin,
-    pub name: Option<String>,
-    pub disable_clip: bool,
-    pub enable_transform: bool,
+    pub(super) source: PathBuf,
+    origin: Origin,
+    pub(super) name: Option<String>,
+    disable_clip: bool,
+    enable_transform: bool,
     /// An extractor, one of its options, and the value.
-    pub overloads: Vec<[String; 3]>,
+    overloads: Vec<[String; 3]>,
 }
 
-/// Which of the two a model's source is.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub enum Origin {
+#[derive(Clone, Debug, Default, PartialEq)]
+enum Origin {
     #[default]
     Unstated,
     Version,
     Path,
+    Loaded(Model),
 }
 
 const MODEL_FLAGS: [&str; 2] = ["disable_clip", "enable_transform"];
+
+impl From<Model> for ModelSpec {
+    fn from(model: Model) -> Self {
+        let (source, name) = (model.name().into(), Some(model.name().to_owned()));
+        Self { source, name, origin: Origin::Loaded(model), ..Self::default() }
+    }
+}
 
 impl FromStr for ModelSpec {
     type Err = String;
@@ -37,11 +55,11 @@ impl FromStr for ModelSpec {
             match key_of(field) {
                 Some(key) => spec.set(key, &field[key.len() + 1..])?,
                 None if MODEL_FLAGS.contains(&field.as_str()) => spec.set(field, "true")?,
-                None if position == 0 => spec.source = field.clone(),
+                None if position == 0 => spec.source = field.into(),
                 None => return Err(format!("{field:?} is not KEY=VALUE")),
             }
         }
-        if spec.source.is_empty() {
+        if spec.source.as_os_str().is_empty() {
             return Err("a model needs version=NAME or path=FILE".into());
         }
         Ok(spec)
@@ -49,6 +67,53 @@ impl FromStr for ModelSpec {
 }
 
 impl ModelSpec {
+    /// Parses text in which the path need not be UTF-8.
+    pub fn from_os_str(text: &OsStr) -> Result<Self, String> {
+        let spec: Self = text.to_string_lossy().parse()?;
+        #[cfg(unix)]
+        if text.to_str().is_none() {
+            use std::os::unix::ffi::OsStringExt;
+            // The syntax is all ASCII, so it reads the same with a character for each byte.
+            let bytewise: String =
+                text.as_encoded_bytes().iter().copied().map(char::from).collect();
+            let path = bytewise.parse::<Self>()?.source;
+            let path = path.to_string_lossy().chars().map(|byte| byte as u8).collect();
+            return Ok(Self { source: std::ffi::OsString::from_vec(path).into(), ..spec });
+        }
+        Ok(spec)
+    }
+
+    /// The file that it is read from, unless it is built in or loaded.
+    pub fn path(&self) -> Option<&Path> {
+        let source = &*self.source;
+        let is_path = match self.origin {
+            Origin::Unstated if Model::builtin_names().any(|name| source == name) => false,
+            Origin::Unstated => {
+                source.extension().is_some_and(|end| end == "json") || source.exists()
+            }
+            ref stated => *stated == Origin::Path,
+        };
+        is_path.then_some(source)
+    }
+
+    pub(super) fn load(&self) -> Result<Model> {
+        let failure =
+            || ComparisonError::of(format!("cannot use the model {}", self.source.display()));
+        let loaded = match (&self.origin, self.path()) {
+            (Origin::Loaded(model), _) => Ok(model.clone()),
+            (_, Some(path)) => Model::from_path(path),
+            (_, None) => Model::builtin(&self.source.to_string_lossy()),
+        };
+        let mut model = loaded.map_err(|error| ComparisonError::Refused(error.to_string()))?;
+        if !matches!(self.origin, Origin::Loaded(_)) {
+            model = model.with_clip(!self.disable_clip).with_transform(self.enable_transform);
+        }
+        for [extractor, key, value] in &self.overloads {
+            model.overload(extractor, key, value).map_err(failure())?;
+        }
+        model.features().map_err(failure()).map(|_| model)
+    }
+
     fn set(&mut self, key: &str, value: &str) -> Result<(), String> {
         let flag = || value.parse().map_err(|_| format!("{key} is true or false, not {value:?}"));
         match (key, key.split_once('.')) {
@@ -74,11 +139,17 @@ impl ModelSpec {
     }
 }
 
-/// The argument of `--feature`.
+/// An extractor with its options, as text: `NAME` or `NAME=OPTION=VALUE:OPTION=VALUE`.
+///
+/// ```
+/// let spec: vmaf::FeatureSpec = "psnr=enable_mse=true".parse().unwrap();
+/// assert_eq!(spec.feature()?.extractor().name(), "psnr");
+/// # Ok::<(), vmaf::Error>(())
+/// ```
 #[derive(Clone, Debug, PartialEq)]
 pub struct FeatureSpec {
-    pub name: String,
-    pub options: Vec<(String, String)>,
+    name: String,
+    options: Vec<(String, String)>,
 }
 
 impl FromStr for FeatureSpec {
@@ -96,7 +167,8 @@ impl FromStr for FeatureSpec {
 }
 
 impl FeatureSpec {
-    pub fn feature(&self) -> vmaf::Result<Feature> {
+    /// Checks the name and the options.
+    pub fn feature(&self) -> crate::Result<Feature> {
         let named = Feature::named(&self.name)?;
         self.options.iter().try_fold(named, |feature, (key, value)| feature.with(key, value))
     }
@@ -132,51 +204,6 @@ fn key_of(field: &str) -> Option<&str> {
     field.split_once('=').map(|(key, _)| key).filter(is_key)
 }
 
-/// The argument of `--frame_range`. Its end is not included.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct FrameRange {
-    pub start: u32,
-    pub end: u32,
-}
-
-impl FrameRange {
-    pub const ALL: Self = Self { start: 0, end: u32::MAX };
-}
-
-impl FromStr for FrameRange {
-    type Err = String;
-
-    fn from_str(text: &str) -> Result<Self, String> {
-        let (start, end) = text.split_once(':').ok_or("expected START:END, START: or :END")?;
-        let bound = |text: &str, open| match text {
-            "" => Ok(open),
-            _ => text.parse().map_err(|_| format!("{text:?} is not a frame's index")),
-        };
-        let (start, end) = (bound(start, Self::ALL.start)?, bound(end, Self::ALL.end)?);
-        if start < end { Ok(Self { start, end }) } else { Err("END must be above START".into()) }
-    }
-}
-
-/// A whole number as C writes it, which is how libvmaf's command reads one: 48, 0x30 or 060.
-pub fn count(text: &str) -> Result<u32, String> {
-    let (digits, radix) = match text.trim().as_bytes() {
-        [b'0', b'x' | b'X', ..] => (&text.trim()[2..], 16),
-        [b'0', ..] => (text.trim(), 8),
-        _ => (text.trim(), 10),
-    };
-    u32::from_str_radix(digits, radix)
-        .map_err(|_| format!("expected a whole number from 0 to {}", u32::MAX))
-}
-
-/// As [`count`], and negative numbers wrap around, so that -1 has every bit set.
-pub fn mask(text: &str) -> Result<u32, String> {
-    text.strip_prefix('-').map_or_else(|| count(text), |size| count(size).map(u32::wrapping_neg))
-}
-
-pub fn finite(text: &str) -> Result<f64, &'static str> {
-    text.parse().ok().filter(|number: &f64| number.is_finite()).ok_or("expected a number")
-}
-
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
@@ -202,7 +229,7 @@ mod tests {
     fn paths_keep_their_colons_and_equals_signs() {
         for path in [r"C:\my models\é=1.json", "D:/q=2/m.json", "/runs/12:30/m.json"] {
             for text in [format!("path={path}:name=x"), format!("{path}:disable_clip")] {
-                assert_eq!(text.parse::<ModelSpec>().unwrap().source, path);
+                assert_eq!(text.parse::<ModelSpec>().unwrap().source, Path::new(path));
             }
             let feature: FeatureSpec =
                 format!("cambi=heatmaps_path={path}:topk=1").parse().unwrap();
@@ -223,12 +250,14 @@ mod tests {
         assert!("psnr=enable_mse".parse::<FeatureSpec>().unwrap_err().contains("enable_mse"));
     }
 
+    #[cfg(unix)]
     #[test]
-    fn numbers_and_ranges() {
-        assert_eq!(["48", "0x30", "060", "0", "-1"].map(mask), [48, 48, 48, 0, !0].map(Ok));
-        assert!(["-1", "4294967296", "", "1e3"].map(count).iter().all(Result::is_err));
-        assert_eq!("0100:".parse(), Ok(FrameRange { start: 100, end: u32::MAX }));
-        assert!(["5", "5:5", "a:b"].map(FrameRange::from_str).iter().all(Result::is_err));
+    fn a_path_need_not_be_text() {
+        use std::os::unix::ffi::OsStrExt;
+        let spec =
+            ModelSpec::from_os_str(OsStr::from_bytes(b"path=caf\xe9.json:name=\xc3\xa9")).unwrap();
+        assert_eq!(spec.source.as_os_str().as_bytes(), b"caf\xe9.json");
+        assert_eq!(spec.name.unwrap(), "é");
     }
 
     proptest! {
@@ -238,13 +267,12 @@ mod tests {
         fn escaped_text_comes_back_unchanged(path in r"[a-z:=. é\\/]{0,12}x", name in "[a-z:=]{1,8}") {
             let [escaped_path, escaped_name] = [&path, &name].map(|text| text.replace(':', r"\:"));
             let spec: ModelSpec = format!("path={escaped_path}:name={escaped_name}").parse().unwrap();
-            prop_assert_eq!((spec.source, spec.name), (path, Some(name)));
+            prop_assert_eq!((spec.source, spec.name), (path.into(), Some(name)));
         }
 
         #[test]
         fn any_text_gives_a_source_or_an_error(text in r"(path|version|name|[:=.\\é0x-]){0,12}") {
-            prop_assert!(text.parse::<ModelSpec>().ok().is_none_or(|spec| !spec.source.is_empty()));
-            prop_assert!(text.parse::<FrameRange>().ok().is_none_or(|r| r.start < r.end));
+            prop_assert!(text.parse::<ModelSpec>().ok().is_none_or(|spec| spec.source != Path::new("")));
             prop_assert!(text.parse::<FeatureSpec>().ok().is_none_or(|f| text.starts_with(&f.name)));
         }
     }

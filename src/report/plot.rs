@@ -2,17 +2,18 @@
 
 use std::io::{self, Write};
 
-use crate::terminal::printable;
+use super::escape::printable;
+use crate::{Measured, Outcome};
 
-pub struct Panel {
-    pub title: String,
-    pub lines: Vec<Line>,
+struct Panel {
+    title: String,
+    lines: Vec<Line>,
 }
 
-pub struct Line {
-    pub label: String,
+struct Line {
+    label: String,
     /// Frames in rising order, each with its score.
-    pub points: Vec<(u32, f64)>,
+    points: Vec<(u32, f64)>,
 }
 
 const WIDTH: f64 = 960.0;
@@ -28,7 +29,13 @@ const COLOURS: [&str; 7] =
     ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#333333"];
 const DASHES: [&str; 3] = ["none", "6 3", "2 3"];
 
-pub fn draw(panels: &[Panel], svg: &mut dyn Write) -> io::Result<()> {
+/// Draws each frame's score as SVG: a panel for each model, or for each feature if there is no
+/// model, and in it a line for each encode.
+pub fn write_plot(outcomes: &[Outcome], svg: &mut dyn Write) -> io::Result<()> {
+    draw(&panels(outcomes), svg)
+}
+
+fn draw(panels: &[Panel], svg: &mut dyn Write) -> io::Result<()> {
     let height: f64 = panels.iter().map(Panel::height).sum();
     writeln!(
         svg,
@@ -43,6 +50,22 @@ pub fn draw(panels: &[Panel], svg: &mut dyn Write) -> io::Result<()> {
         top += panel.height();
     }
     writeln!(svg, "</svg>")
+}
+
+fn panels(outcomes: &[Outcome]) -> Vec<Panel> {
+    let metrics = || outcomes.iter().take(1).flat_map(Outcome::metrics);
+    let has_model = metrics().any(|metric| metric.is_model);
+    let line = |outcome: &Outcome, title| {
+        let metric = outcome.metrics().find(|metric| metric.title == title)?;
+        let (mean, points) = (metric.mean(), metric.series.iter().collect());
+        let decimals = if mean < 10.0 { 4 } else { 2 };
+        Some(Line { label: format!("{} (mean {mean:.decimals$})", outcome.encode()), points })
+    };
+    let panel = |Measured { title, .. }| Panel {
+        title: title.to_owned(),
+        lines: outcomes.iter().filter_map(|outcome| line(outcome, title)).collect(),
+    };
+    metrics().filter(|metric| metric.is_model == has_model).map(panel).collect()
 }
 
 impl Panel {

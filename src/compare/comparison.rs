@@ -1,0 +1,298 @@
+//! The settings of a comparison, and the opening of its videos.
+
+use std::fmt;
+use std::ops::Range;
+use std::sync::{Arc, mpsc};
+use std::thread;
+use std::time::Duration;
+
+use super::error::{ComparisonError, Result, refuse};
+use super::feed::Feed;
+use super::hardware::{Backend, Hardware};
+use super::job::{Job, Request};
+use super::plan::{Plan, Planner, Scale};
+use super::planned::{Context, Planned};
+use super::watch::{Cancellation, Progress, Watch};
+use super::{ModelSpec, Outcome, Preset};
+use crate::input::{Clip, InputError, Reader, Source};
+use crate::{Error, Feature, Isa};
+
+/// How frames are paired.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Align {
+    /// Each frame of the encode with the reference frame that it shows.
+    #[default]
+    Auto,
+    /// The first with the first, the second with the second, and so on.
+    None,
+}
+
+/// Scores one or more encodes against their reference, from files or streams.
+///
+/// It pairs the frames, finds the area that both videos show, and brings them to one format. A
+/// pair that is in step and of one format is scored as it is stored.
+///
+/// ```no_run
+/// let outcomes = vmaf::Comparison::new("master.mov").encode("1080p.mp4").encode("720p.mp4").run()?;
+/// for outcome in &outcomes {
+///     println!("{}: {:.2}", outcome.encode(), outcome.mean());
+///     outcome.notes().iter().for_each(|note| println!("  {note}"));
+/// }
+/// # Ok::<(), vmaf::ComparisonError>(())
+/// ```
+#[must_use]
+pub struct Comparison {
+    /// The reference first.
+    sources: Vec<Source>,
+    /// Those that the caller gave, for each encode.
+    plans: Vec<Option<Plan>>,
+    request: Request,
+    align: Align,
+    scale: Option<Scale>,
+    converts_under_presets: bool,
+    frames: Range<u32>,
+    limit: Option<u32>,
+    hardware: Hardware,
+    watch: Watch,
+}
+
+impl Comparison {
+    /// The model that is used if none is given.
+    pub const DEFAULT_MODEL: &str = super::job::DEFAULT_MODEL;
+    /// The most encodes in one comparison.
+    pub const MAX_ENCODES: usize = 64;
+
+    /// A comparison with the default model, on all cores or on a GPU, and with no encode yet.
+    pub fn new(reference: impl Into<Source>) -> Self {
+        Self {
+            sources: vec![reference.into()],
+            plans: Vec::new(),
+            request: Request::default(),
+            align: Align::Auto,
+            scale: None,
+            converts_under_presets: false,
+            frames: 0..u32::MAX,
+            limit: None,
+            hardware: Hardware::default(),
+            watch: Watch::default(),
+        }
+    }
+
+    /// Adds an encode. Each scores as it would alone.
+    pub fn encode(mut self, encode: impl Into<Source>) -> Self {
+        self.sources.push(encode.into());
+        self.plans.push(None);
+        self
+    }
+
+    /// Adds an encode with the plan that an earlier comparison of the same videos made for it.
+    pub fn planned_encode(mut self, encode: impl Into<Source>, plan: Plan) -> Self {
+        self.sources.push(encode.into());
+        self.plans.push(Some(plan));
+        self
+    }
+
+    /// Adds a model, in place of the default.
+    pub fn model(mut self, model: impl Into<ModelSpec>) -> Self {
+        self.request.models.push(model.into());
+        self
+    }
+
+    /// Adds an extractor's metrics.
+    pub fn feature(mut self, feature: impl Into<Feature>) -> Self {
+        self.request.features.push(feature.into());
+        self
+    }
+
+    /// Adds the models and features of test conditions. Frames are then paired in their order, and
+    /// a y4m or raw encode in another format than the reference's is refused.
+    pub fn preset(mut self, preset: Preset) -> Self {
+        self.request.presets.push(preset);
+        self
+    }
+
+    /// Whether such an encode is converted under a preset too.
+    pub fn convert_under_presets(self, converts: bool) -> Self {
+        Self { converts_under_presets: converts, ..self }
+    }
+
+    /// Whether to compute the models' features alone, and no model's score.
+    pub fn features_only(mut self, features_only: bool) -> Self {
+        self.request.features_only = features_only;
+        self
+    }
+
+    /// Scores only the frames whose index is a multiple of `step`.
+    pub fn subsample(mut self, step: u32) -> Self {
+        self.request.subsample = step;
+        self
+    }
+
+    /// How frames are paired. With a preset or with [`Source::skip`], it is [`Align::None`].
+    pub fn align(self, align: Align) -> Self {
+        Self { align, ..self }
+    }
+
+    /// Scores at a display's size, in place of the reference's.
+    pub fn scale(self, scale: impl Into<Option<Scale>>) -> Self {
+        Self { scale: scale.into(), ..self }
+    }
+
+    /// Scores only these frames of each encode, exactly as a whole run does.
+    pub fn frames(self, frames: Range<u32>) -> Self {
+        Self { frames, ..self }
+    }
+
+    /// Treats every video as ending after this many frames.
+    pub fn limit(self, frames: impl Into<Option<u32>>) -> Self {
+        Self { limit: frames.into(), ..self }
+    }
+
+    /// Where to compute.
+    pub fn backend(mut self, backend: Backend) -> Self {
+        self.hardware.backend = backend;
+        self
+    }
+
+    /// The number of scoring threads, in place of one for each core.
+    pub fn threads(mut self, threads: usize) -> Self {
+        self.hardware.threads = threads;
+        self
+    }
+
+    /// The instruction set, in place of the fastest.
+    pub fn isa(mut self, isa: Isa) -> Self {
+        self.hardware.isa = isa;
+        self
+    }
+
+    /// Calls `observer` as frames are scored, from any thread. It should return at once.
+    pub fn on_progress(mut self, observer: impl Fn(Progress) + Send + Sync + 'static) -> Self {
+        self.watch.observer = Some(Box::new(observer));
+        self
+    }
+
+    /// Lets `cancellation` stop it.
+    pub fn cancellation(mut self, cancellation: &Cancellation) -> Self {
+        self.watch.cancellation = cancellation.clone();
+        self
+    }
+
+    /// Scores the encodes, and gives an outcome for each.
+    pub fn run(self) -> Result<Vec<Outcome>, ComparisonError> {
+        self.plan()?.run()
+    }
+
+    /// Opens the videos and decides how to convert them, but scores nothing yet.
+    pub fn plan(self) -> Result<Planned, ComparisonError> {
+        let job = Job::new(&self.request)?;
+        self.check(&job)?;
+        let presets = &self.request.presets;
+        let is_by_hand = !presets.is_empty() || self.sources.iter().any(|source| source.skip > 0);
+        let aligns = self.align == Align::Auto && !is_by_hand;
+        let conditions = (!presets.is_empty() && !self.converts_under_presets)
+            .then(|| presets.iter().any(|preset| preset.allows_mixed_depths()));
+        let (scale, isa) = (self.scale, self.hardware.isa);
+        let planner =
+            Planner { scale, aligns, reads_cambi: job.models_read_cambi(), conditions, isa };
+        let settings =
+            self.sources[1..].iter().map(|encode| self.settings(&job, encode, aligns)).collect();
+
+        let (watch, limit) = (Arc::new(self.watch), self.limit.map_or(u64::MAX, u64::from));
+        let opened = open(self.sources, self.limit.is_none(), &watch)?.into_iter();
+        let mut feeds: Vec<_> = opened.map(|video| Feed::new(video, limit, isa, &watch)).collect();
+        let (reference, encodes) = feeds.split_first_mut().expect("it has a reference");
+        let plans = encodes.iter_mut().zip(self.plans).map(|(encode, given)| match given {
+            Some(plan) => plan.checked([reference.facts(), encode.facts()]),
+            None => planner.plan([reference, encode]),
+        });
+        let context = Context {
+            plans: plans.collect::<Result<_>>()?,
+            job,
+            hardware: self.hardware,
+            aligns,
+            watch,
+            expected_pairs: None,
+            frames_before_gpu: None,
+        };
+        Ok(Planned {
+            context,
+            feeds,
+            frames: self.frames.start.into()..self.frames.end.into(),
+            settings,
+        })
+    }
+
+    fn check(&self, job: &Job) -> Result<()> {
+        self.hardware.check()?;
+        match self.plans.len() {
+            0 => refuse!("there is no encode to score"),
+            count if count > Self::MAX_ENCODES => {
+                refuse!("the limit is {} encodes in one run", Self::MAX_ENCODES)
+            }
+            2.. if job.writes_files() => {
+                refuse!("heat maps can be written for one encode at a time")
+            }
+            _ if self.frames.is_empty() => refuse!("the range of frames is empty"),
+            _ if self.sources.iter().filter(|source| source.is_standard_input()).count() > 1 => {
+                refuse!("only one video can come from standard input")
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn settings(&self, job: &Job, encode: &Source, aligns: bool) -> Vec<String> {
+        let mut settings = job.settings();
+        settings.extend((!aligns).then(|| "--align none".into()));
+        settings.extend(self.scale.map(|scale| format!("--scale {scale}")));
+        for (side, source) in [("ref", &self.sources[0]), ("dist", encode)] {
+            settings
+                .extend((source.skip > 0).then(|| format!("--frame_skip_{side} {}", source.skip)));
+            settings.extend(source.filter.iter().map(|filter| format!("--filter_{side} {filter}")));
+            settings.extend((!source.film_grain).then(|| "--no_film_grain".into()));
+        }
+        settings
+    }
+}
+
+/// Opens them side by side: one program may be writing several of the pipes, in any order.
+fn open(sources: Vec<Source>, checks_size: bool, watch: &Watch) -> Result<Vec<(Clip, Reader)>> {
+    let ((sender, opened), count) = (mpsc::channel(), sources.len());
+    for (place, source) in sources.into_iter().enumerate() {
+        let open = move || -> Result<_, InputError> {
+            let (clip, mut reader) = Clip::open(source)?;
+            if checks_size {
+                reader.check_size().map_err(|fault| fault.of(&clip.facts.name))?;
+            }
+            Ok((place, (clip, reader)))
+        };
+        let sender = sender.clone();
+        let started = thread::Builder::new().spawn(move || drop(sender.send(open())));
+        started.map_err(|cause| {
+            ComparisonError::of("cannot open the videos")(Error::system("start a thread", cause))
+        })?;
+    }
+    drop(sender);
+    let mut videos = Vec::new();
+    while videos.len() < count {
+        watch.check()?;
+        match opened.recv_timeout(Duration::from_millis(20)) {
+            Ok(video) => videos.push(video?),
+            Err(mpsc::RecvTimeoutError::Timeout) => {}
+            Err(_) => {
+                return Err(ComparisonError::of("cannot open the videos")(Error::Internal(
+                    "a panic".into(),
+                )));
+            }
+        }
+    }
+    videos.sort_by_key(|&(place, _)| place);
+    Ok(videos.into_iter().map(|(_, video)| video).collect())
+}
+
+impl fmt::Debug for Comparison {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.debug_struct("Comparison").field("sources", &self.sources).finish_non_exhaustive()
+    }
+}

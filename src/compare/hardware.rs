@@ -1,0 +1,172 @@
+//! The choice between the CPU and the GPU.
+//!
+//! Starting the CUDA driver and loading the kernels takes about a second, in which the CPU scores a
+//! short clip. So the choice follows from the amount of work. It is estimated and not timed, so
+//! that a comparison does the same each time.
+
+use std::num::NonZero;
+use std::str::FromStr;
+use std::sync::Arc;
+use std::thread;
+
+use super::error::{ComparisonError, Result, refuse};
+use super::job::Job;
+use crate::{Format, Isa, PicturePool, Scorer, ScorerBuilder};
+
+/// What the GPU must save to be worth starting, with a margin for the estimate.
+const SECONDS_TO_START: f64 = 1.0;
+/// A stream of unknown length moves to the GPU once that would have saved this much.
+const SECONDS_TO_CHANGE: f64 = 3.0;
+/// The GPU is as fast as the frames can be read.
+const GPU_SECONDS_A_PIXEL: f64 = 0.25e-9;
+
+/// Where a [`Comparison`](crate::Comparison) computes.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Backend {
+    /// An NVIDIA GPU, if there is one and the work is long enough to repay its start.
+    #[default]
+    Auto,
+    /// The CPU.
+    Cpu,
+    /// The first NVIDIA GPU, or an error.
+    Cuda,
+}
+
+/// `auto`, `cpu` or `cuda`, in any case. Empty text is `auto`.
+impl FromStr for Backend {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        match &*text.to_ascii_lowercase() {
+            "" | "auto" => Ok(Self::Auto),
+            "cpu" => Ok(Self::Cpu),
+            "cuda" => Ok(Self::Cuda),
+            _ => Err("expected auto, cpu or cuda"),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Hardware {
+    pub backend: Backend,
+    pub threads: usize,
+    pub isa: Isa,
+}
+
+/// One back end.
+#[derive(Clone)]
+pub(super) struct Setup {
+    builder: ScorerBuilder,
+    threads: usize,
+    /// Makes the pictures that it takes fastest.
+    pub pool: MakePool,
+    pub description: String,
+}
+
+pub(super) type MakePool = Arc<dyn Fn(Format) -> PicturePool + Send + Sync>;
+
+impl Default for Hardware {
+    fn default() -> Self {
+        let cores = thread::available_parallelism().map_or(1, NonZero::get);
+        Self {
+            backend: Backend::Auto,
+            threads: cores.min(ScorerBuilder::MAX_THREADS),
+            isa: Isa::best(),
+        }
+    }
+}
+
+impl Hardware {
+    pub fn check(self) -> Result<()> {
+        let most = ScorerBuilder::MAX_THREADS;
+        if self.threads > most {
+            refuse!("{} threads are above the limit of {most}", self.threads);
+        }
+        Ok(())
+    }
+
+    /// How many frames to score before turning to the GPU, if it is to be tried at all. `pixels`
+    /// counts those of one frame of every encode.
+    pub fn frames_before_gpu(self, job: &Job, pixels: usize, frames: Option<u64>) -> Option<u64> {
+        let cost: f64 = job.extractors().filter(|e| e.has_cuda()).map(|e| e.cost()).sum();
+        let cpu = cost / f64::from(job.subsample) / self.threads.max(1) as f64;
+        let saving = (cpu - GPU_SECONDS_A_PIXEL) * pixels as f64;
+        match (self.backend, frames) {
+            (Backend::Cpu, _) => None,
+            (Backend::Cuda, _) => Some(0),
+            (Backend::Auto, Some(frames)) => {
+                (saving * frames as f64 > SECONDS_TO_START).then_some(0)
+            }
+            (Backend::Auto, None) if job.writes_files() || saving <= 0.0 => None,
+            (Backend::Auto, None) => Some((SECONDS_TO_CHANGE / saving).ceil() as u64),
+        }
+    }
+
+    pub fn cpu(self, job: &Job) -> Setup {
+        let description = match self.threads {
+            0 | 1 => format!("{} on 1 thread", self.isa),
+            threads => format!("{} on {threads} threads", self.isa),
+        };
+        let builder = Scorer::builder().subsample(job.subsample).isa(self.isa);
+        Setup { builder, threads: self.threads, pool: Arc::new(PicturePool::new), description }
+    }
+
+    /// Nothing if there is no usable GPU, unless the user insists on one.
+    pub fn gpu(self, cpu: &Setup) -> Result<Option<Setup>> {
+        match cpu.with_gpu() {
+            Err(_) if self.backend == Backend::Auto => Ok(None),
+            setup => setup.map(Some).map_err(ComparisonError::of("cannot use the GPU")),
+        }
+    }
+}
+
+impl Setup {
+    /// The settings of one of `count` scorers that divide the threads between them.
+    pub fn share(&self, count: usize) -> ScorerBuilder {
+        self.builder.clone().threads(self.threads.div_ceil(count))
+    }
+
+    #[cfg(feature = "cuda")]
+    fn with_gpu(&self) -> crate::Result<Self> {
+        let gpu = crate::Gpu::open(0)?;
+        let description = format!("CUDA on {}", gpu.name()?);
+        let builder = self.builder.clone().gpu(gpu.clone());
+        let pool = Arc::new(move |format| PicturePool::pinned(format, &gpu));
+        Ok(Self { builder, threads: self.threads, pool, description })
+    }
+
+    #[cfg(not(feature = "cuda"))]
+    fn with_gpu(&self) -> crate::Result<Self> {
+        Err(crate::Error::NoGpu("this build lacks the Cargo feature `cuda`".into()))
+    }
+}
+
+#[cfg(all(test, feature = "builtin-models"))]
+mod tests {
+    use super::*;
+    use crate::compare::job::Request;
+    use crate::feature::Psnr;
+
+    fn frames_before_gpu(backend: Backend, request: &Request, frames: Option<u64>) -> Option<u64> {
+        let hardware = Hardware { backend, threads: 8, ..Hardware::default() };
+        hardware.frames_before_gpu(&Job::new(request).unwrap(), 1920 * 1080, frames)
+    }
+
+    #[test]
+    fn the_gpu_is_started_for_long_work_alone() {
+        let vmaf = Request::default();
+        let psnr =
+            Request { features: vec![Psnr::default().into()], features_only: true, ..vmaf.clone() };
+        assert_eq!(frames_before_gpu(Backend::Auto, &vmaf, Some(300)), None);
+        assert_eq!(frames_before_gpu(Backend::Auto, &vmaf, Some(30_000)), Some(0));
+        assert_eq!(frames_before_gpu(Backend::Auto, &psnr, Some(30_000)), None);
+        assert!(frames_before_gpu(Backend::Auto, &vmaf, None).is_some_and(|frames| frames > 1000));
+    }
+
+    #[test]
+    fn a_choice_overrules_the_estimate() {
+        assert_eq!(frames_before_gpu(Backend::Cuda, &Request::default(), Some(1)), Some(0));
+        assert_eq!(frames_before_gpu(Backend::Cpu, &Request::default(), Some(30_000)), None);
+    }
+}

@@ -1,0 +1,40 @@
+//! From files to scores.
+//!
+//! A [`Comparison`] opens its videos and makes a [`Plan`] for each encode: the area that both show,
+//! and their conversion to one format. A *run* then reads each video through a *feed*, has a
+//! *pairer* find the reference frame that each frame of an encode shows, and submits the pairs to
+//! the scorers. Each encode ends as an [`Outcome`].
+
+mod align;
+mod comparison;
+mod error;
+mod feed;
+mod glance;
+mod hardware;
+mod job;
+mod notes;
+mod outcome;
+mod pairing;
+mod part;
+mod plan;
+mod planned;
+mod presets;
+mod run;
+mod scorers;
+mod seam;
+mod spec;
+mod stream;
+mod track;
+mod watch;
+
+pub use comparison::{Align, Comparison};
+pub use error::ComparisonError;
+pub use hardware::Backend;
+pub use notes::{Note, Weight};
+pub use outcome::{Measured, Outcome};
+pub use pairing::{Pairing, Surplus};
+pub use plan::{Plan, Scale};
+pub use planned::Planned;
+pub use presets::Preset;
+pub use spec::{FeatureSpec, ModelSpec};
+pub use watch::{Cancellation, Progress};

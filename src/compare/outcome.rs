@@ -1,0 +1,176 @@
+//! The result of a comparison for one encode.
+
+use serde::{Deserialize, Serialize};
+
+use super::notes::{self, Note};
+use super::pairing::{Pairing, Surplus};
+use super::plan::Plan;
+use super::seam::Digest;
+use crate::{Pooling, Scores, Series};
+
+/// The scores of one encode, and what was done to get them.
+///
+/// It may cover a range of frames, as a *part*: see [`write_part`](Self::write_part).
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Outcome {
+    #[serde(rename = "vmaf_part")]
+    pub(super) version: Version,
+    pub(super) reference: String,
+    pub(super) encode: String,
+    pub(super) settings: Vec<String>,
+    pub(super) extent: Extent,
+    pub(super) backend: String,
+    pub(super) rows: Vec<Row>,
+    pub(super) scores: Scores,
+    // The rest is not in version 1.
+    #[serde(default)]
+    pub(super) plan: Option<Plan>,
+    #[serde(default)]
+    pub(super) pairing: Pairing,
+    /// How much higher the reference's frame rate is than the encode's, as a share.
+    #[serde(default)]
+    pub(super) drift: f64,
+    #[serde(default)]
+    pub(super) digests: [Option<Digest>; 2],
+    #[serde(default)]
+    pub(super) notes: Vec<Note>,
+}
+
+/// The version of the file format. It comes first, so that any other is refused by name.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(super) enum Version {
+    V1,
+    V2,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(crate) struct Extent {
+    pub start: u32,
+    pub end: u32,
+    /// Whether the pairs end where the part does.
+    pub is_last: bool,
+    /// The fingerprints of the videos at `start` and at `end`.
+    pub seams: [Option<u64>; 2],
+    /// The reference frames that those two frames are paired with.
+    #[serde(default)]
+    pub joints: [Option<u64>; 2],
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(super) struct Row {
+    pub title: String,
+    pub metric: String,
+    pub is_model: bool,
+}
+
+impl Row {
+    pub fn plain(label: &str) -> Self {
+        Self { title: label.into(), metric: label.into(), is_model: false }
+    }
+}
+
+/// A metric that was asked for, from [`Outcome::metrics`].
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Measured<'a> {
+    /// A model's version or path, or a feature's label.
+    pub title: &'a str,
+    /// Whether it is a model's main score.
+    pub is_model: bool,
+    /// Its score for each frame.
+    pub series: Series<'a>,
+}
+
+impl Measured<'_> {
+    /// The arithmetic mean over the frames.
+    pub fn mean(&self) -> f64 {
+        self.series.pool(Pooling::Mean).unwrap_or(f64::NAN)
+    }
+}
+
+impl Outcome {
+    /// The reference's name.
+    pub fn reference(&self) -> &str {
+        &self.reference
+    }
+
+    /// The encode's name.
+    pub fn encode(&self) -> &str {
+        &self.encode
+    }
+
+    /// The mean of the first model, or else of the first feature. With neither, it is NaN.
+    pub fn mean(&self) -> f64 {
+        self.metrics().next().map_or(f64::NAN, |metric| metric.mean())
+    }
+
+    /// The models and features that were asked for, as against those that the models needed.
+    pub fn metrics(&self) -> impl Iterator<Item = Measured<'_>> {
+        self.rows.iter().filter_map(|Row { title, metric, is_model }| {
+            let series = self.scores.metric(metric).ok().filter(|s| s.iter().next().is_some())?;
+            Some(Measured { title, is_model: *is_model, series })
+        })
+    }
+
+    /// Every score, by the index of the encode's frame.
+    pub fn scores(&self) -> &Scores {
+        &self.scores
+    }
+
+    /// Which frames were scored against which.
+    pub fn pairing(&self) -> &Pairing {
+        &self.pairing
+    }
+
+    /// How the pictures were cropped and converted. A part in format v1 does not say.
+    pub fn plan(&self) -> Option<&Plan> {
+        self.plan.as_ref()
+    }
+
+    /// The hardware that computed it, in words.
+    pub fn backend(&self) -> &str {
+        &self.backend
+    }
+
+    /// What was done to the videos, and what is odd about them, a line each.
+    pub fn notes(&self) -> Vec<Note> {
+        let names = [&*self.reference, &self.encode];
+        let of_scores = self.scores.warnings().iter();
+        (notes::of_pairing(&self.pairing, names, self.extent.start.into()).into_iter())
+            .chain(self.notes.clone())
+            .chain(of_scores.map(|warning| Note::warning(format!("{}: {warning}", self.encode))))
+            .collect()
+    }
+
+    /// Why the encode does not pass at `threshold`: a model's mean is below it, or the encode lacks
+    /// frames that its frame rate does not explain. If it passes there are no reasons.
+    pub fn shortfalls(&self, threshold: f64) -> Vec<String> {
+        let (name, missing) = (&self.encode, self.pairing.missing());
+        let means = self.metrics().filter(|metric| metric.is_model).map(|m| (m.title, m.mean()));
+        let low =
+            means.filter(|&(_, mean)| mean < threshold || mean.is_nan()).map(|(model, mean)| {
+                format!("{name} scores {mean:.6} with {model}, which is under {threshold}")
+            });
+        let lacks = [
+            (!missing.is_empty())
+                .then(|| format!("{name} lacks {} of the reference", notes::listed(missing))),
+            matches!(self.pairing.surplus(), Some(Surplus::Reference(_)))
+                .then(|| format!("{name} lacks the last frames of the reference")),
+        ];
+        low.chain(lacks.into_iter().flatten()).collect()
+    }
+
+    pub(crate) fn extent(&self) -> Extent {
+        self.extent
+    }
+
+    /// Draws the conclusions that take the whole video.
+    pub(super) fn settled(mut self) -> Self {
+        if self.extent.start == 0 && self.extent.is_last {
+            self.pairing.excuse_drift(self.drift);
+        }
+        self
+    }
+}

@@ -1,0 +1,118 @@
+//! A comparison whose videos are open, and whose plans are made.
+
+use std::fmt;
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::error::{ComparisonError, Result};
+use super::feed::Feed;
+use super::hardware::Hardware;
+use super::job::Job;
+use super::notes::Note;
+use super::outcome::{Outcome, Version};
+use super::plan::Plan;
+use super::run::{Run, Stint};
+use super::seam::Digest;
+use super::stream::Supply;
+use super::watch::Watch;
+use crate::memory::lock;
+
+/// What every run of a comparison goes by.
+pub(super) struct Context {
+    pub job: Job,
+    pub hardware: Hardware,
+    pub plans: Vec<Plan>,
+    pub aligns: bool,
+    pub watch: Arc<Watch>,
+    pub expected_pairs: Option<u64>,
+    pub frames_before_gpu: Option<u64>,
+}
+
+/// A [`Comparison`](crate::Comparison) that is ready to run, from its `plan`.
+pub struct Planned {
+    pub(super) context: Context,
+    /// The reference first.
+    pub(super) feeds: Vec<Feed>,
+    pub(super) frames: Range<u64>,
+    /// All that decides the scores, in words, for each encode.
+    pub(super) settings: Vec<Vec<String>>,
+}
+
+impl Planned {
+    /// The plan of each encode.
+    pub fn plans(&self) -> &[Plan] {
+        &self.context.plans
+    }
+
+    /// Scores the encodes, and gives an outcome for each.
+    pub fn run(mut self) -> Result<Vec<Outcome>, ComparisonError> {
+        let expected: Vec<_> =
+            self.feeds[1..].iter().map(|feed| self.expected_frames(feed)).collect();
+        let Context { job, hardware, plans, .. } = &self.context;
+        let pixels = plans.iter().map(|plan| plan.format().width() * plan.format().height()).sum();
+        let longest = expected.iter().try_fold(0, |most, &frames| Some(frames?.max(most)));
+        let frames_before_gpu = hardware.frames_before_gpu(job, pixels, longest);
+        let mut setup = hardware.cpu(job);
+        if frames_before_gpu == Some(0) {
+            setup = hardware.gpu(&setup)?.unwrap_or(setup);
+        }
+        self.context.frames_before_gpu = frames_before_gpu;
+        self.context.expected_pairs = expected.into_iter().sum();
+        self.context.watch.advance(0, self.context.expected_pairs);
+
+        let supplies: Vec<_> = self.feeds.iter().map(|feed| Arc::clone(&feed.supply)).collect();
+        let stints = Run::score(&self.context, &setup, self.feeds, self.frames)?;
+        let encodes = supplies[1..].iter().zip(&self.context.plans).zip(self.settings);
+        let outcomes = encodes.zip(stints).map(|(((encode, plan), settings), stint)| {
+            outcome(&self.context.job, [&supplies[0], encode], plan, settings, stint)
+        });
+        outcomes.collect()
+    }
+
+    /// About how many frames of an encode will be scored.
+    fn expected_frames(&self, encode: &Feed) -> Option<u64> {
+        let frames = encode.expected_frames().or(self.feeds[0].expected_frames());
+        let asked =
+            Some(self.frames.end.min(encode.supply.limit)).filter(|&end| end < u32::MAX.into());
+        Some(frames.into_iter().chain(asked).min()?.saturating_sub(self.frames.start))
+    }
+}
+
+fn outcome(
+    job: &Job,
+    videos: [&Supply; 2],
+    plan: &Plan,
+    settings: Vec<String>,
+    Stint { extent, pairing, scores, backend }: Stint,
+) -> Result<Outcome> {
+    let [reference, encode] = videos.map(|video| &video.clip.facts);
+    let mut notes =
+        [&job.notes[..], &plan.notes, &job.misfits(plan.format(), encode.rate)].concat();
+    for Supply { clip, warnings, .. } in videos {
+        let said = |warning| Note::warning(format!("{}: ffmpeg says: {warning}", clip.facts.name));
+        notes.extend(lock(warnings).iter().map(said));
+    }
+    let rows = job.rows(plan, &scores);
+    Ok(Outcome {
+        version: Version::V2,
+        reference: reference.name.clone(),
+        encode: encode.name.clone(),
+        settings,
+        extent,
+        backend,
+        rows: rows.map_err(ComparisonError::of(format!("cannot score {}", encode.name)))?,
+        scores,
+        plan: Some(plan.clone()),
+        pairing,
+        drift: reference.rate.zip(encode.rate).map_or(0.0, |(theirs, ours)| theirs / ours - 1.0),
+        digests: videos.map(|video| Digest::of(&video.clip)),
+        notes,
+    }
+    .settled())
+}
+
+impl fmt::Debug for Planned {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.debug_struct("Planned").field("plans", &self.plans()).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,71 @@
+//! The frames that a running FFmpeg writes.
+
+use std::fs::File;
+use std::thread::{self, JoinHandle};
+
+use super::Fault;
+use super::bytes::Bytes;
+use super::child::Child;
+use super::ffmpeg::Decoding;
+use super::nut::Nut;
+use super::storage::Storage;
+use super::transport::Continuity;
+
+pub struct Decoder {
+    pub child: Child,
+    nut: Nut,
+    /// Searches a transport stream's files for lost packets.
+    continuity: Option<JoinHandle<Result<(), Fault>>>,
+}
+
+impl Decoder {
+    /// Also gives the pipe that the other methods read.
+    pub fn start(decoding: &Decoding) -> Result<(Self, Bytes), Fault> {
+        let (child, output) = decoding.start()?;
+        let search = |size| {
+            let segments = decoding.segments.clone();
+            thread::Builder::new().spawn(move || {
+                segments
+                    .iter()
+                    .try_for_each(|path| Continuity::new(File::open(path)?, size).check())
+            })
+        };
+        let continuity = decoding.transport.map(search).transpose()?;
+        Ok((Self { child, nut: Nut::default(), continuity }, Bytes::from_pipe(output)))
+    }
+
+    /// Reads up to the next frame's samples, and gives their storage and their time in seconds.
+    pub fn next(&mut self, pipe: &mut Bytes) -> Result<Option<(Storage, f64)>, Fault> {
+        self.child.check()?;
+        let Some(row) = self.nut.next(pipe)? else { return Ok(None) };
+        pipe.pass(row.stored as u64)?;
+        let Some(frame) = self.nut.next(pipe)? else { return Ok(None) };
+        let [row_bytes, frame_bytes] = [&row, &frame].map(|p| p.prefix.len() + p.stored);
+        let stream = &self.nut.streams[frame.stream];
+        let storage = Storage::from_fourcc(stream.fourcc)
+            .and_then(|storage| storage.with_sizes(row_bytes, frame_bytes))
+            .filter(|_| (row.stream, frame.stream) == (0, 1))
+            .ok_or_else(|| Fault::Unsuitable("its frames are beyond the limits of size".into()))?;
+        if !frame.prefix.is_empty() {
+            pipe.unread(frame.prefix)?;
+        }
+        Ok(Some((storage, stream.seconds(frame.pts))))
+    }
+
+    /// Says whether all went well, once the pipe has ended.
+    pub fn finish(&mut self) -> Result<(), Fault> {
+        self.child.finish()?;
+        self.await_continuity()
+    }
+
+    /// Says whether all has gone well so far, and decodes no more.
+    pub fn stop(&mut self) -> Result<(), Fault> {
+        self.child.stop()?;
+        self.await_continuity()
+    }
+
+    fn await_continuity(&mut self) -> Result<(), Fault> {
+        let searched = self.continuity.take().map_or(Ok(Ok(())), JoinHandle::join);
+        searched.unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    }
+}

@@ -1,0 +1,46 @@
+//! What a video states about itself.
+
+use crate::{Format, Turn};
+
+/// All of it is the file's own word, but for the size, depth and layout of the first frame.
+#[derive(Clone, Debug)]
+pub(crate) struct Facts {
+    pub name: String,
+    pub format: Format,
+    /// Frames a second.
+    pub rate: Option<f64>,
+    /// About how many frames it has.
+    pub frames: Option<u64>,
+    /// A sample's width over its height.
+    pub pixel_aspect: f64,
+    pub is_interlaced: bool,
+    /// What has been done to its frames, as its tag asks.
+    pub rotation: Turn,
+    /// The video track that is read, counted from 0, and how many there are.
+    pub track: [usize; 2],
+    /// FFmpeg's name for its codec, if FFmpeg reads it.
+    pub codec: Option<String>,
+}
+
+impl Facts {
+    pub fn new(name: &str, format: Format) -> Self {
+        Self {
+            name: name.to_owned(),
+            format,
+            rate: None,
+            frames: None,
+            pixel_aspect: 1.0,
+            is_interlaced: false,
+            rotation: Turn::None,
+            track: [0, 1],
+            codec: None,
+        }
+    }
+}
+
+/// Reads `30000/1001` or `16:9`. Formats write a zero for a ratio that is not known.
+pub(super) fn ratio(text: &str) -> Option<f64> {
+    let (numerator, denominator) = text.split_once([':', '/'])?;
+    let [numerator, denominator] = [numerator, denominator].map(|n| n.parse::<u32>().ok());
+    Some(f64::from(numerator?) / f64::from(denominator?)).filter(|ratio| ratio.is_normal())
+}
