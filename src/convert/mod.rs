@@ -27,6 +27,8 @@ pub use conversion::{Area, Conversion, Turn};
 #[cfg(feature = "cuda")]
 #[allow(unused_imports, reason = "for the scorer")]
 pub(crate) use cuda::DeviceConverter;
+#[cfg(all(feature = "compare", feature = "cuda"))]
+pub(crate) use thumbnail::Thumbnailer;
 #[cfg(feature = "compare")]
 pub(crate) use thumbnail::{Thumbnail, View};
 

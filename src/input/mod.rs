@@ -21,6 +21,9 @@ mod error;
 mod facts;
 mod ffmpeg;
 mod nut;
+#[cfg(feature = "cuda")]
+#[allow(dead_code, unused_imports, reason = "for comparisons")]
+pub(crate) mod nvdec;
 mod playlist;
 mod probe;
 mod reader;

@@ -6,7 +6,7 @@ use std::ffi::c_void;
 
 use bytemuck::{Pod, Zeroable};
 
-use super::DevicePicture;
+use super::{Channels, DevicePicture};
 use crate::cuda::{Kernel, RawStream};
 use crate::{Error, Result};
 
@@ -79,22 +79,44 @@ impl DevicePicture {
             .ok_or_else(|| Error::InvalidPicture(format!("{surface:x?} cannot hold {format}")))?;
 
         let sources = [(luma, 1), (chroma, 2), (chroma.wrapping_add(bytes as u64), 2)];
-        let planes = [0, 1, 2].map(|plane| {
+        let (_current, stream) = (self.gpu().enter()?, RawStream(stream.cast()));
+        // SAFETY: the caller vouches for the stream and the surface, and whatever uses the picture
+        // next waits for the copy.
+        unsafe {
+            self.fill_on(stream, || self.queue_split(sources, from_pitch, Channels::ALL, stream))
+        }
+    }
+
+    /// Queues the filling of `channels`, from samples that lie in the upper bits of their words.
+    /// Each source is a plane's address, and the distance between its samples.
+    ///
+    /// # Safety
+    /// The context must be current. The sources must hold this format's planes, and they, the
+    /// picture and the stream must be valid until the stream has run.
+    pub(crate) unsafe fn queue_split(
+        &self,
+        sources: [(u64, u32); 3],
+        from_pitch: u32,
+        channels: Channels,
+        stream: RawStream,
+    ) -> Result<()> {
+        let (format, bytes) = (self.format(), self.format().sample_bytes());
+        let shift = 8 * bytes as u32 - format.depth();
+        let mut arguments = Arguments { from_pitch, shift, ..Zeroable::zeroed() };
+        for plane in channels.planes(format) {
             let ((from, step), (width, height)) = (sources[plane], format.plane_size(plane));
             let [to_pitch, width, height] = [self.pitch(plane), width, height].map(|n| n as u32);
-            Plane { from, to: self.address(plane), to_pitch, step, width, height }
-        });
-        let arguments = Arguments { planes, from_pitch, shift: 8 * bytes as u32 - format.depth() };
+            arguments.planes[plane] =
+                Plane { from, to: self.address(plane), to_pitch, step, width, height };
+        }
         let grid = [
             format.width().div_ceil(RUN * BLOCK[0]),
             format.height().div_ceil(BLOCK[1]),
-            format.planes(),
+            channels.planes(format).end,
         ];
         let kernel =
             Kernel::load(self.gpu(), PTX, if bytes == 1 { "split_u8" } else { "split_u16" })?;
-        let (_current, stream) = (self.gpu().enter()?, RawStream(stream.cast()));
-        // SAFETY: the caller vouches for the stream and the surface. The kernel writes within the
-        // picture's pitch, and whatever uses the picture next waits for it.
-        unsafe { self.fill_on(stream, || kernel.launch(stream, grid, BLOCK, &arguments)) }
+        // SAFETY: the caller vouches for the memory, and the kernel writes within the pitch.
+        unsafe { kernel.launch(stream, grid, BLOCK, &arguments) }
     }
 }

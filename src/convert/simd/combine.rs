@@ -37,8 +37,7 @@ pub fn combine<S: Vector>(simd: S, terms: &Terms, sink: Sink) {
         sweep(
             simd,
             terms,
-            start,
-            shift,
+            (start, shift),
             vectors,
             #[inline(always)]
             |at, [a, b]| {
@@ -52,8 +51,7 @@ pub fn combine<S: Vector>(simd: S, terms: &Terms, sink: Sink) {
         sweep(
             simd,
             terms,
-            start,
-            shift,
+            (start, shift),
             vectors,
             #[inline(always)]
             |at, [a]| {
@@ -68,8 +66,7 @@ pub fn combine<S: Vector>(simd: S, terms: &Terms, sink: Sink) {
 fn sweep<S: Vector, const N: usize>(
     simd: S,
     terms: &Terms,
-    start: i32,
-    shift: u32,
+    (start, shift): (i32, u32),
     count: usize,
     put: impl FnMut(usize, [S::i16s; N]),
 ) {

@@ -33,3 +33,19 @@ fn cuda_kernels_give_the_scalar_bits() {
         prop_assert!(planes(&found) == planes(&target));
     });
 }
+
+#[test]
+#[cfg(feature = "compare")]
+fn cuda_thumbnails_are_the_processors() {
+    use crate::convert::{Thumbnail, Thumbnailer, View};
+
+    let Some(gpu) = gpu_or_skip() else { return };
+    proptest!(config(200), |(Conversion { from, area, turn, .. } in linear_conversion(), zoom in 1..9usize)| {
+        let (_current, mut stream) = (gpu.enter()?, Stream::new(&gpu)?);
+        let picture = noise(resized(from, [zoom * from.width(), zoom * from.height()]), 6);
+        let area = Area { width: zoom * area.width, height: zoom * area.height, ..area };
+        let (view, copy) = (View { area, turn }, uploaded(&gpu, &picture, &mut stream));
+        let found = Thumbnailer::new(&gpu)?.of(&copy, view, &mut stream)?;
+        prop_assert!(found == Thumbnail::of(picture.view(), view, Isa::Scalar));
+    });
+}

@@ -1,14 +1,27 @@
 //! A picture's luma as a small grid of area averages, by which frames are recognised.
 
+#[cfg(feature = "cuda")]
+mod cuda;
+
+#[cfg(feature = "cuda")]
+pub(crate) use cuda::Thumbnailer;
+
 use super::{Area, Turn};
 use crate::simd::{Vector, VectorTask, simd};
-use crate::{Isa, Matrix, PictureRef, Plane, Sample};
+use crate::{Format, Isa, Layout, Matrix, PictureRef, Plane, Sample};
 
 /// The part of a stored picture that is looked at, and the turn that sets it upright.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct View {
     pub area: Area,
     pub turn: Turn,
+}
+
+impl View {
+    /// The columns and rows of cells, as the picture is stored.
+    fn grid(self) -> [usize; 2] {
+        self.turn.axes([Thumbnail::WIDTH, Thumbnail::HEIGHT])
+    }
 }
 
 /// The mean luma of equal cells, whose edges may fall within a sample. So pictures of one scene
@@ -20,6 +33,17 @@ pub(crate) struct Thumbnail(pub [[u16; Self::WIDTH]; Self::HEIGHT]);
 const DEPTH: u32 = 10;
 const ROWS_A_SUM: usize = 64;
 
+/// The weighted samples of each cell, in stored order.
+type Sums = [u64; Thumbnail::WIDTH * Thumbnail::HEIGHT];
+
+/// Each plane's share of luma, in eighths. Those of green, blue and red suit every matrix.
+fn plane_weights(format: Format) -> &'static [u64] {
+    match (format.colour().matrix, format.layout()) {
+        (Some(Matrix::Rgb), Layout::Yuv444) => &[5, 1, 2],
+        _ => &[8],
+    }
+}
+
 impl Thumbnail {
     pub const WIDTH: usize = 64;
     pub const HEIGHT: usize = 32;
@@ -27,21 +51,21 @@ impl Thumbnail {
     /// `view` must lie within the picture.
     pub fn of(picture: PictureRef, view: View, isa: Isa) -> Self {
         let format = picture.format();
-        let grid = view.turn.axes([Self::WIDTH, Self::HEIGHT]);
-        // In eighths. They are near enough to every matrix's weights of green, blue and red.
-        let weights: &[u64] =
-            if format.colour().matrix == Some(Matrix::Rgb) { &[5, 1, 2] } else { &[8] };
+        let (grid, weights) = (view.grid(), plane_weights(format));
         let mut sums = [0; Self::WIDTH * Self::HEIGHT];
         for (plane, &weight) in weights.iter().enumerate() {
             let mut task =
                 AddCells { picture, plane, area: view.area, grid, weight, sums: &mut sums };
             isa.dispatch(&mut task).unwrap_or_else(|| task.add());
         }
+        Self::from_sums(&sums, format, view)
+    }
 
+    fn from_sums(sums: &Sums, format: Format, view: View) -> Self {
         let unit = (8 * view.area.width * view.area.height) as u64;
         let scale = f64::from(4096 >> format.depth().min(DEPTH)) / unit as f64;
         let mean = |sum: u64| (sum.cast_signed() as f64 * scale + 0.5) as u16;
-        let reverses = view.turn.reverses();
+        let (grid, reverses) = (view.grid(), view.turn.reverses());
         Self(std::array::from_fn(|y| {
             std::array::from_fn(|x| {
                 let stored = view.turn.axes([x, y]);
@@ -152,7 +176,7 @@ fn add_columns(band: &[u32], weight: u64, sums: &mut [u64]) {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::{Conversion, Converter, Format, Layout, Picture};
+    use crate::{Conversion, Converter, Picture};
 
     fn speckled(width: usize, height: usize, depth: u32) -> (Format, Vec<u16>) {
         let sample = |at: usize| ((at * at % 65521 * 40503) as u16) >> (16 - depth);
