@@ -160,6 +160,7 @@ struct Rows {
     Span rows[SCALES];
     u32 shifts[SCALES][2];  // For the reference's sums and for the masked ones.
 };
+LAYOUT(Rows, 96, AT(row_sums, 0) AT(results, 16) AT(rows, 32) AT(shifts, 64));
 
 // A row of threads has one for each field of the Sums, and blockIdx.y is the scale.
 INLINE void add_rows(const Rows &a) {

@@ -17,6 +17,8 @@ struct Span {
 struct Cubes {
     u32 square_bias, square_shift, cube_bias, cube_shift, row_shift;
 };
+LAYOUT(Cubes, 20, AT(square_bias, 0) AT(square_shift, 4) AT(cube_bias, 8) AT(cube_shift, 12)
+       AT(row_shift, 16));
 
 struct Variant {
     double gain_limit;
@@ -24,11 +26,13 @@ struct Variant {
     u32 weights[2];  // Straight and diagonal.
     int signals;
 };
+LAYOUT(Variant, 24, AT(gain_limit, 0) AT(whole_gain, 8) AT(weights, 12) AT(signals, 20));
 
 struct Sums {
     u64 reference[3];
     u64 masked[MAX_VARIANTS][2][3];
 };
+LAYOUT(Sums, 216, AT(reference, 0) AT(masked, 24));
 
 // One scale. Pairs are for columns and rows, or for the reference and the distorted picture.
 struct Arguments {
@@ -45,6 +49,10 @@ struct Arguments {
     int small, variant_count;
     u32 approximation_pitch;
 };
+LAYOUT(Arguments, 632, AT(inputs, 0) AT(approximations, 288) AT(row_sums, 320) AT(variants, 336)
+       AT(reference_cubes, 432) AT(masked_cubes, 452) AT(scored, 512) AT(approximation, 528)
+       AT(origin, 544) AT(size, 552) AT(taps, 560) AT(shifts, 592) AT(shares, 600) AT(tangents, 608)
+       AT(cos_squared, 616) AT(small, 620) AT(variant_count, 624) AT(approximation_pitch, 628));
 
 // The horizontal, vertical and diagonal coefficient at one place.
 using Details = int[3];

@@ -15,9 +15,23 @@ using i64 = long long;
 
 #define INLINE __device__ __forceinline__
 
+// Pins the size of a struct and the offset of each field. `mirror!` tests the host's struct against
+// the same numbers, and prints the line to put here when they differ.
+template <class T>
+struct Layout;
+#define LAYOUT(Struct, size, fields)           \
+    template <>                                \
+    struct Layout<Struct> {                    \
+        using Self = Struct;                   \
+        static_assert(sizeof(Self) == size);   \
+        fields                                 \
+    }
+#define AT(field, offset) static_assert(u64(__INTADDR__(&static_cast<Self *>(0)->field)) == offset);
+
 // Defines the entry `name`, for blocks of `threads`, which passes its argument to `function`.
 #define KERNEL(name, threads, Arguments, ...)                                                  \
     extern "C" __global__ void __launch_bounds__(threads) name(const __grid_constant__ Arguments a) { \
+        static_assert(sizeof(Layout<Arguments>) > 0);                                          \
         __VA_ARGS__(a);                                                                        \
     }
 
@@ -65,6 +79,7 @@ struct Planes {
         }
     }
 };
+LAYOUT(Planes, 144, AT(addresses, 0) AT(pitch, 128) AT(width, 132) AT(height, 136) AT(peak, 140));
 
 // A piece of memory for each frame.
 struct Slots {
@@ -75,6 +90,7 @@ struct Slots {
         return global<T>(base + blockIdx.z * stride);
     }
 };
+LAYOUT(Slots, 16, AT(base, 0) AT(stride, 8));
 
 // Reflects an index about the edge samples: 2 1 | 0 1 2. Further out it is clamped into range.
 INLINE int mirror(int index, int len) {

@@ -26,6 +26,7 @@ struct Pixels {
         return {global<u16>(address), width, height};
     }
 };
+LAYOUT(Pixels, 24, AT(memory, 0) AT(width, 16) AT(height, 20));
 
 // What returns to the host for one scale. The worst pixels are those above the threshold, and
 // `ties` at it.
@@ -36,3 +37,5 @@ struct Pool {
     u32 listed;  // How many pixels have their banding in the list.
     u32 blocks_done;
 };
+LAYOUT(Pool, 32, AT(high, 0) AT(low, 8) AT(threshold, 16) AT(ties, 20) AT(listed, 24)
+       AT(blocks_done, 28));

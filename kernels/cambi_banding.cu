@@ -17,12 +17,14 @@ struct Step {
 
     INLINE bool shows(u32 pixel) const { return pixel >= darkest & pixel <= brightest; }
 };
+LAYOUT(Step, 8, AT(weight, 0) AT(darkest, 4) AT(brightest, 6));
 
 struct Scale {
     Pixels pixels;
     Slots list;
     int first_tile, tiles_across;
 };
+LAYOUT(Scale, 48, AT(pixels, 0) AT(list, 24) AT(first_tile, 40) AT(tiles_across, 44));
 
 struct Arguments {
     Scale scales[SCALES];
@@ -31,6 +33,8 @@ struct Arguments {
     Step steps[MAX_STEPS], largest;
     int step_count, radius, tile_height, padding;
 };
+LAYOUT(Arguments, 544, AT(scales, 0) AT(pools, 240) AT(reciprocals, 256) AT(steps, 264)
+       AT(largest, 520) AT(step_count, 528) AT(radius, 532) AT(tile_height, 536) AT(padding, 540));
 
 struct Tile {
     Image image;

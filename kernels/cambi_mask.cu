@@ -13,6 +13,9 @@ struct Arguments {
     int smoothed, halved, flatness;
     int strip_width, strip_height, padding;
 };
+LAYOUT(Arguments, 224, AT(luma, 0) AT(marked, 144) AT(columns, 168) AT(rows, 176) AT(width, 184)
+       AT(height, 188) AT(up, 192) AT(down, 196) AT(smoothed, 200) AT(halved, 204) AT(flatness, 208)
+       AT(strip_width, 212) AT(strip_height, 216) AT(padding, 220));
 
 constexpr int WARPS = 4;
 // A row's mask needs the flatness of three rows below it, and that needs one more.

@@ -5,6 +5,7 @@ struct Arguments {
     Pixels input, output;
     int step, padding;
 };
+LAYOUT(Arguments, 56, AT(input, 0) AT(output, 24) AT(step, 48) AT(padding, 52));
 
 constexpr int THREADS = 128;
 constexpr int ROWS = 8;

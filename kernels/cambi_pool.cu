@@ -19,6 +19,8 @@ struct Arguments {
     int shift, is_first;
     float units_in_one;
 };
+LAYOUT(Arguments, 144, AT(lists, 0) AT(pools, 80) AT(histograms, 96) AT(tops, 112) AT(shift, 132)
+       AT(is_first, 136) AT(units_in_one, 140));
 
 INLINE u32 blocks_for(u32 len) { return min((len + SHARE - 1) / SHARE, gridDim.x); }
 

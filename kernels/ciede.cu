@@ -5,6 +5,7 @@ struct Sums {
     u64 steps;
     float3 corners[2];
 };
+LAYOUT(Sums, 32, AT(steps, 0) AT(corners, 8));
 
 struct Arguments {
     Planes reference[3], distorted[3];
@@ -15,6 +16,9 @@ struct Arguments {
     Conversion conversion;
     Weights weights;
 };
+LAYOUT(Arguments, 1160, AT(reference, 0) AT(distorted, 432) AT(sums, 864) AT(chroma_shift, 880)
+       AT(sample_step, 888) AT(lowest_chroma, 892) AT(steps, 896) AT(roots, 900) AT(conversion, 944)
+       AT(weights, 1076));
 
 constexpr int THREADS = 64;
 

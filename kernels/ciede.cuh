@@ -14,6 +14,7 @@ struct Toe {
         return select(x > end, curve, fmaf(x, slope, intercept));
     }
 };
+LAYOUT(Toe, 12, AT(end, 0) AT(slope, 4) AT(intercept, 8));
 
 struct Conversion {
     float luma, cr_to_red, cb_to_green, cr_to_green, cb_to_blue, black;
@@ -41,6 +42,9 @@ struct Conversion {
         return {lightness, (xyz[0] - xyz[1]) * 500.0f, (xyz[1] - xyz[2]) * 200.0f};
     }
 };
+LAYOUT(Conversion, 132, AT(luma, 0) AT(cr_to_red, 4) AT(cb_to_green, 8) AT(cr_to_green, 12)
+       AT(cb_to_blue, 16) AT(black, 20) AT(srgb_toe, 24) AT(gamma, 36) AT(gamma_octaves, 64)
+       AT(shares, 96) AT(lab_toe, 120));
 
 struct Tint {
     float a, b, chroma;
@@ -107,3 +111,5 @@ struct Weights {
         return __fsqrt_rn(fmaf(in_hue, fmaf(turned, in_chroma, in_hue), others));
     }
 };
+LAYOUT(Weights, 84, AT(lightness, 0) AT(hue, 4) AT(hue_even, 8) AT(hue_odd, 28) AT(blue, 44)
+       AT(bell, 52) AT(sine, 68));

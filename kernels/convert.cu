@@ -23,18 +23,22 @@ struct Source {
     // The vertical filter rounds each product to a multiple of this power of two.
     int product_step;
 };
+LAYOUT(Source, 56, AT(corner, 0) AT(step_across, 8) AT(step_down, 16) AT(columns, 24) AT(bands, 32)
+       AT(taps, 40) AT(span, 44) AT(last_row, 48) AT(product_step, 52));
 
 struct Target {
     // Zero if the plane is not made.
     u64 address, pitch;
     int weights[3], offset;
 };
+LAYOUT(Target, 32, AT(address, 0) AT(pitch, 8) AT(weights, 16) AT(offset, 28));
 
 struct Gain {
     // Zero if there is none.
     u64 curve;
     float luminance[4];
 };
+LAYOUT(Gain, 24, AT(curve, 0) AT(luminance, 8));
 
 struct Light {
     float to_rgb[3][4], gamut[3][4], to_planes[3][4];
@@ -44,6 +48,9 @@ struct Light {
     u32 fraction_bits;
     float fraction_unit;
 };
+LAYOUT(Light, 224, AT(to_rgb, 0) AT(gamut, 48) AT(to_planes, 96) AT(to_linear, 144)
+       AT(to_signal, 152) AT(to_display, 160) AT(to_scene, 184) AT(least, 208) AT(greatest, 212)
+       AT(fraction_bits, 216) AT(fraction_unit, 220));
 
 struct Arguments {
     Source sources[3];
@@ -51,6 +58,8 @@ struct Arguments {
     Light light;
     int width, height, source_depth, target_depth, filter_bits, mix_bits;
 };
+LAYOUT(Arguments, 512, AT(sources, 0) AT(targets, 168) AT(light, 264) AT(width, 488) AT(height, 492)
+       AT(source_depth, 496) AT(target_depth, 500) AT(filter_bits, 504) AT(mix_bits, 508));
 
 INLINE int saturate(int value) { return max(min(value, 0x7fff), -0x8000); }
 

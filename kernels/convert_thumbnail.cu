@@ -9,6 +9,8 @@ struct Arguments {
     int width, height;
     u32 peak, shift, weight, unused;
 };
+LAYOUT(Arguments, 48, AT(corner, 0) AT(pitch, 8) AT(sums, 16) AT(width, 24) AT(height, 28)
+       AT(peak, 32) AT(shift, 36) AT(weight, 40) AT(unused, 44));
 
 // How much of a sample lies in a cell, where a sample is `cells` long and a cell is `samples`.
 INLINE int overlap(int sample, int samples, int cell, int cells) {

@@ -6,6 +6,7 @@ struct Arguments {
     u64 found;
     u64 bytes;
 };
+LAYOUT(Arguments, 1040, AT(chroma, 0) AT(found, 1024) AT(bytes, 1032));
 
 // One warp for each picture, and one lane for each byte of the mark.
 INLINE void mark(const Arguments &a) {

@@ -60,3 +60,5 @@ struct Roots {
         return correct(guess, fmaf(guess, -inverse, 1.0f), cube_correction);
     }
 };
+LAYOUT(Roots, 44, AT(square_guess, 0) AT(square_correction, 4) AT(cube_guess, 20)
+       AT(cube_correction, 24));

@@ -10,6 +10,8 @@ struct Arguments {
     int taps[3];  // From the outside in.
     int depth, strip_width, strip_height;
 };
+LAYOUT(Arguments, 328, AT(earlier, 0) AT(current, 144) AT(sum, 288) AT(taps, 304) AT(depth, 316)
+       AT(strip_width, 320) AT(strip_height, 324));
 
 constexpr int WARPS = 4;
 

@@ -1,7 +1,7 @@
-// Counts the samples above the peak. src/picture/peak.rs has the rule that the counts serve.
+// Counts the samples above the peak. src/picture/peak.rs defines when, and what for.
 #include "batch.cuh"
 
-constexpr int WARPS = 8;
+constexpr int WARPS = 32;
 
 struct Plane {
     u64 address;
@@ -11,26 +11,38 @@ struct Plane {
     int width, height;
     u32 peak;
 };
+LAYOUT(Plane, 32, AT(address, 0) AT(count, 8) AT(pitch, 16) AT(width, 20) AT(height, 24)
+       AT(peak, 28));
 
 struct Arguments {
     Plane planes[96];
+    u32 run, golden, small, unused;
 };
+LAYOUT(Arguments, 3088, AT(planes, 0) AT(run, 3072) AT(golden, 3076) AT(small, 3080)
+       AT(unused, 3084));
 
-// blockIdx.z is the plane. A warp takes whole rows, and a lane eight samples at a time.
+// The bits of the run that each row offers. A warp takes a row, and a lane two samples at a time.
+INLINE u32 probe(const Arguments &a, const Plane &plane) {
+    u32 bits = 0, runs = (plane.width + a.run - 1) / a.run;
+#pragma unroll 8
+    for (int y = threadIdx.y; y < plane.height; y += WARPS) {
+        int x = __umulhi(y * a.golden, runs) * a.run + 2 * threadIdx.x;
+        // The pitch has room for the second sample, which may lie past the row's end.
+        u32 pair = x < plane.width ? __ldg(global<u32>(plane.address + u64(y) * plane.pitch) + x / 2) : 0;
+        bits |= x + 1 < plane.width ? pair : pair & 0xffff;
+    }
+    return (bits | bits >> 16) & 0xffff;
+}
+
+// A block takes a plane.
 INLINE void count(const Arguments &a) {
-    const Plane &plane = a.planes[blockIdx.z];
-    u32 strays = 0, too_high = ~(plane.peak * 0x10001);
-    for (int y = blockIdx.x * WARPS + threadIdx.y; y < plane.height; y += gridDim.x * WARPS) {
+    const Plane &plane = a.planes[blockIdx.x];
+    bool is_small = plane.width * plane.height <= a.small;
+    if (!is_small && !__syncthreads_or(probe(a, plane) > plane.peak)) return;
+    u32 strays = 0;
+    for (int y = threadIdx.y; y < plane.height; y += WARPS) {
         const u16 *row = global<u16>(plane.address + u64(y) * plane.pitch);
-        u32 bits = 0;
-#pragma unroll 4
-        for (int x = 8 * threadIdx.x; x + 8 <= plane.width; x += 8 * WARP) {
-            uint4 eight = __ldg(reinterpret_cast<const uint4 *>(row + x));
-            bits |= eight.x | eight.y | eight.z | eight.w;
-        }
-        // Only a row with a stray is counted sample by sample, but for its last few columns.
-        int first = __any_sync(ALL_LANES, bits & too_high) ? 0 : plane.width & ~7;
-        for (int x = first + threadIdx.x; x < plane.width; x += WARP) strays += row[x] > plane.peak;
+        for (int x = threadIdx.x; x < plane.width; x += WARP) strays += __ldg(row + x) > plane.peak;
     }
     if (strays != 0) atomicAdd(global<u32>(plane.count), strays);
 }

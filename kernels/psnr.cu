@@ -5,6 +5,7 @@ struct Arguments {
     Planes reference, distorted;
     Slots sum;
 };
+LAYOUT(Arguments, 304, AT(reference, 0) AT(distorted, 144) AT(sum, 288));
 
 constexpr int THREADS = 128;
 

@@ -17,6 +17,7 @@ struct Filter {
         return mirror(centre + tap - len / 2, size);
     }
 };
+LAYOUT(Filter, 144, AT(taps, 0) AT(len, 140));
 
 // A plane of values for each signal of each frame.
 template <class T>
@@ -27,6 +28,7 @@ struct Grids {
     INLINE int area() const { return width * height; }
     INLINE T *of(int signal) const { return memory.get<T>() + u64(signal) * area(); }
 };
+LAYOUT(Grids<float>, 24, AT(memory, 0) AT(width, 16) AT(height, 20));
 
 // The Gaussian that a signal's blocks are taken to come from.
 struct Source {
@@ -49,6 +51,10 @@ struct Analysis {
     float noise, threshold;
     int weighting, unused;
 };
+LAYOUT(Analysis, 392, AT(coarse, 0) AT(detail, 24) AT(centred, 48) AT(columns, 72) AT(means, 96)
+       AT(sources, 120) AT(distances, 136) AT(negligible, 152) AT(unit_entropy, 160)
+       AT(log2_series, 168) AT(local_mean, 232) AT(noise, 376) AT(threshold, 380) AT(weighting, 384)
+       AT(unused, 388));
 
 // The sum of the first ORDER lanes, from the first on, in every lane.
 INLINE float ordered_sum(float value) {

@@ -17,6 +17,7 @@ struct Axis {
         return __ldg(global<float>(weights) + tap * u32(stride) + position);
     }
 };
+LAYOUT(Axis, 24, AT(indices, 0) AT(weights, 8) AT(stride, 16));
 
 struct Shrinking {
     Signal signals[4];
@@ -27,6 +28,9 @@ struct Shrinking {
     int resampling_taps, normalises;
     float step;
 };
+LAYOUT(Shrinking, 1392, AT(signals, 0) AT(columns, 1152) AT(rows, 1176) AT(coarse, 1200)
+       AT(antialias, 1224) AT(scaled_width, 1368) AT(scaled_height, 1372) AT(decimation, 1376)
+       AT(resampling_taps, 1380) AT(normalises, 1384) AT(step, 1388));
 
 struct Unscaled {
     template <class T>

@@ -6,6 +6,7 @@ struct Distance {
     float mean;
     u32 regular;
 };
+LAYOUT(Distance, 8, AT(mean, 0) AT(regular, 4));
 
 INLINE double log2(const Analysis &a, double value) {
     constexpr double SQRT_HALF = 0.70710678118654752;

@@ -24,6 +24,8 @@ struct Arguments {
     float anchor, c1, c2, unit;
     int tiles_a_block, padding;
 };
+LAYOUT(Arguments, 360, AT(source, 0) AT(losses, 296) AT(taps, 312) AT(anchor, 336) AT(c1, 340)
+       AT(c2, 344) AT(unit, 348) AT(tiles_a_block, 352) AT(padding, 356));
 
 template <bool EXACT>
 INLINE float filter(const Arguments &a, const float *values) {

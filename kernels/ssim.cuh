@@ -37,6 +37,7 @@ struct Source {
         }
     }
 };
+LAYOUT(Source, 296, AT(sides, 0) AT(value_bytes, 288) AT(step, 292));
 
 INLINE void unpack(float4 four, float *to) {
     to[0] = four.x, to[1] = four.y, to[2] = four.z, to[3] = four.w;

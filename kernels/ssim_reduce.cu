@@ -8,6 +8,8 @@ struct ShrinkArguments {
     float weight, anchor;
     int padding;
 };
+LAYOUT(ShrinkArguments, 600, AT(source, 0) AT(shrunk, 296) AT(factor, 584) AT(weight, 588)
+       AT(anchor, 592) AT(padding, 596));
 
 // The columns of a box that share the address of a row.
 constexpr int GROUP = 4;
@@ -57,6 +59,7 @@ struct HalveArguments {
     float taps[RADIUS + 1][RADIUS + 1];  // The top left quarter.
     float anchor;
 };
+LAYOUT(HalveArguments, 688, AT(source, 0) AT(halved, 296) AT(taps, 584) AT(anchor, 684));
 
 // A warp loads a row at a time, with four columns in each lane.
 template <class T>

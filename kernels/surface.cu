@@ -10,11 +10,13 @@ struct Plane {
     int step;
     int width, height;
 };
+LAYOUT(Plane, 32, AT(from, 0) AT(to, 8) AT(to_pitch, 16) AT(step, 20) AT(width, 24) AT(height, 28));
 
 struct Arguments {
     Plane planes[3];
     u32 from_pitch, shift;
 };
+LAYOUT(Arguments, 104, AT(planes, 0) AT(from_pitch, 96) AT(shift, 100));
 
 // blockIdx.z is the plane. A thread writes a run, which may end in the padding of its row.
 template <class T>

@@ -14,25 +14,29 @@ constexpr int REACH = 8;
 // The outputs of a lane at each step.
 constexpr int PLACES = SIDE * SIDE / WARP;
 
-struct Bands {
-    Band<2> window;
-    Band<1> halving;
+struct Matrices {
+    Matrix<2> window;
+    Matrix<1> halving;
 };
+LAYOUT(Matrices, 48, AT(window, 0) AT(halving, 32));
 
 struct Sums {
     u64 flat, flat_variance, reference, kept[MAX_LIMITS];
 };
+LAYOUT(Sums, 56, AT(flat, 0) AT(flat_variance, 8) AT(reference, 16) AT(kept, 24));
 
 struct Arguments {
     Planes pictures[2];
     // Empty at the last scale.
     Planes halved[2];
     Slots sums;
-    // The address of each lane's `Bands`.
-    u64 bands;
+    // The address of each lane's `Matrices`.
+    u64 matrices;
     Constants constants;
     int shift, stripe_width, is_scored, unused;
 };
+LAYOUT(Arguments, 776, AT(pictures, 0) AT(halved, 288) AT(sums, 576) AT(matrices, 592)
+       AT(constants, 600) AT(shift, 760) AT(stripe_width, 764) AT(is_scored, 768) AT(unused, 772));
 
 // A tile of both pictures as it is stored: for each row, a lane's two samples in one word.
 struct Fetched {
@@ -100,23 +104,23 @@ INLINE void multiply(const Tile &a, const Tile &b, Tile &tile) {
 
 // Filters a tile both ways. `left` holds the columns of the tile before, and takes this one's.
 template <int BYTES, int ZEROS, int N>
-INLINE void filter(const Band<N> &band, const Tile &tile, Columns<N> &left, u32 start,
+INLINE void filter(const Matrix<N> &matrix, const Tile &tile, Columns<N> &left, u32 start,
                    u32 (&sums)[N][2 * N]) {
     Columns<N> right;
-    down<BYTES, ZEROS>(band, tile, right);
-    across<BYTES>(band, left, right, start, sums);
+    down<BYTES, ZEROS>(matrix, tile, right);
+    across<BYTES>(matrix, left, right, start, sums);
     left = right;
 }
 
 // Writes the 8 by 8 samples that the step at (x, y) gives the next scale.
 template <int DEPTH>
-INLINE void halve(const Arguments &a, const Band<1> &band, const Tile (&samples)[2],
+INLINE void halve(const Arguments &a, const Matrix<1> &matrix, const Tile (&samples)[2],
                   Columns<1> (&left)[2], int x, int y, bool has_output) {
     int column = x / 2 + threadIdx.x % 4 * 2, row = y / 2 + threadIdx.x / 4;
 #pragma unroll
     for (int p = 0; p < 2; p++) {
         u32 sums[1][2];
-        filter<2, DEPTH == 8>(band, samples[p], left[p], ROUNDED, sums);
+        filter<2, DEPTH == 8>(matrix, samples[p], left[p], ROUNDED, sums);
         if (has_output && column < a.halved[0].width && row < a.halved[0].height)
             a.halved[p].row<u32>(row)[column / 2] = __byte_perm(sums[0][0], sums[0][1], 0x7632);
     }
@@ -124,18 +128,18 @@ INLINE void halve(const Arguments &a, const Band<1> &band, const Tile (&samples)
 
 // The variances of both pictures and their covariance, at a lane's places.
 template <int DEPTH>
-INLINE void vary(const Band<2> &band, const Tile (&samples)[2], Columns<2> (&left)[5],
+INLINE void vary(const Matrix<2> &matrix, const Tile (&samples)[2], Columns<2> (&left)[5],
                  int (&central)[3][PLACES]) {
     u32 means[2][2][4];
 #pragma unroll
-    for (int p = 0; p < 2; p++) filter<2, DEPTH == 8>(band, samples[p], left[p], 0, means[p]);
+    for (int p = 0; p < 2; p++) filter<2, DEPTH == 8>(matrix, samples[p], left[p], 0, means[p]);
 #pragma unroll
     for (int moment = 0; moment < 3; moment++) {
         int p = moment == 1, q = moment > 0;
         u32 sums[2][4];
         Tile product;
         multiply(samples[p], samples[q], product);
-        filter<4, (16 - DEPTH) / 4>(band, product, left[2 + moment], ROUNDED, sums);
+        filter<4, (16 - DEPTH) / 4>(matrix, product, left[2 + moment], ROUNDED, sums);
         for (int i = 0; i < PLACES; i++) {
             u64 of_means = u64(means[p][i / 4][i % 4]) * means[q][i / 4][i % 4] + (1u << 31);
             central[moment][i] = sums[i / 4][i % 4] - u32(of_means >> 32);
@@ -179,7 +183,7 @@ INLINE void walk(const Arguments &a) {
     int start = blockIdx.x * a.stripe_width, end = min(start + a.stripe_width, a.pictures[0].width);
     int y = (blockIdx.y * WARPS + threadIdx.y) * SIDE, height = a.pictures[0].height - y;
     if (height <= 0) return;
-    const Bands bands = global<Bands>(a.bands)[threadIdx.x];
+    const Matrices matrices = global<Matrices>(a.matrices)[threadIdx.x];
     __shared__ __align__(16) u32 all_rows[WARPS][2 * SIDE];
     u32 *rows = all_rows[threadIdx.y];
     rows[threadIdx.x] = mirror(y - REACH + int(threadIdx.x), a.pictures[0].height);
@@ -199,8 +203,8 @@ INLINE void walk(const Arguments &a) {
         Tile samples[2];
         int central[3][PLACES];
         unpack<T>(a, next, samples);
-        halve<DEPTH>(a, bands.halving, samples, blurred, x, y, x >= start);
-        if (a.is_scored) vary<DEPTH>(bands.window, samples, moments, central);
+        halve<DEPTH>(a, matrices.halving, samples, blurred, x, y, x >= start);
+        if (a.is_scored) vary<DEPTH>(matrices.window, samples, moments, central);
         if (x + SIDE < end) fetch<T>(a, rows, x + 2 * SIDE - REACH, next);
         if (a.is_scored && x >= start) tally.add(a.constants, central, end - x, height);
     }

@@ -16,7 +16,7 @@ struct Lines {
 
 // A lane's share of a band matrix with 8 N outputs: the lower bytes of the weights, and the upper.
 template <int N>
-struct Band {
+struct Matrix {
     Lines byte[2][N];
 };
 
@@ -84,7 +84,7 @@ struct Tile {
 
 // The rounded means down a tile. Those of 16-bit values are in the upper two bytes.
 template <int BYTES, int ZEROS, int N>
-INLINE void down(const Band<N> &band, const Tile &tile, Columns<N> &columns) {
+INLINE void down(const Matrix<N> &matrix, const Tile &tile, Columns<N> &columns) {
     u32 sums[2][2 * N];
 #pragma unroll
     for (int parity = 0; parity < 2; parity++) {
@@ -93,7 +93,7 @@ INLINE void down(const Band<N> &band, const Tile &tile, Columns<N> &columns) {
         transpose(v[0], v[1], v[2], v[3], upper);
         transpose(v[4], v[5], v[6], v[7], lower);
         auto add = [&](u32 (&partial)[2 * N], int byte, int weight) {
-            multiply_add(partial, band.byte[weight], Lines{upper[byte], lower[byte]});
+            multiply_add(partial, matrix.byte[weight], Lines{upper[byte], lower[byte]});
         };
         weigh<BYTES, ZEROS>(ROUNDED, sums[parity], add);
     }
@@ -105,7 +105,7 @@ INLINE void down(const Band<N> &band, const Tile &tile, Columns<N> &columns) {
 // The sums along the rows of two neighbouring results of `down`. Entry [m][2 n + i] is for row
 // 8 n + g and column 8 m + 2 t + i.
 template <int BYTES, int N>
-INLINE void across(const Band<N> &band, const Columns<N> &left, const Columns<N> &right, u32 start,
+INLINE void across(const Matrix<N> &matrix, const Columns<N> &left, const Columns<N> &right, u32 start,
                    u32 (&sums)[N][2 * N]) {
 #pragma unroll
     for (int m = 0; m < N; m++)
@@ -113,6 +113,6 @@ INLINE void across(const Band<N> &band, const Columns<N> &left, const Columns<N>
             Lines rows[N];
             for (int n = 0; n < N; n++)
                 rows[n] = {left.byte[n][byte + 4 - BYTES], right.byte[n][byte + 4 - BYTES]};
-            multiply_add(partial, rows, band.byte[weight][m]);
+            multiply_add(partial, rows, matrix.byte[weight][m]);
         });
 }

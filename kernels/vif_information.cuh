@@ -2,7 +2,9 @@
 #pragma once
 #include "math.cuh"
 
-constexpr int MAX_LIMITS = 4;
+constexpr int MAX_LIMITS =
+#include "vif_max_limits.inc"
+    ;
 
 // A gain limit, squared.
 struct Limit {
@@ -11,6 +13,7 @@ struct Limit {
     u32 whole, largest;
     u32 is_whole, unused;
 };
+LAYOUT(Limit, 24, AT(square, 0) AT(whole, 8) AT(largest, 12) AT(is_whole, 16) AT(unused, 20));
 
 struct Constants {
     double epsilon;
@@ -20,6 +23,8 @@ struct Constants {
     float centre, centre_log, polynomial[8];
     u32 log_one, unused;
 };
+LAYOUT(Constants, 160, AT(epsilon, 0) AT(limits, 8) AT(limit_count, 104) AT(noise, 108)
+       AT(centre, 112) AT(centre_log, 116) AT(polynomial, 120) AT(log_one, 152) AT(unused, 156));
 
 // A sum of logarithms, each too large by the same amount. Only differences of such sums count.
 struct Logs {

@@ -45,6 +45,18 @@ pub(crate) fn make_room<T>(values: &mut Vec<T>, count: usize) -> Result<()> {
     values.try_reserve_exact(more).map_err(|_| out_of_memory(bytes))
 }
 
+/// Adds to `items` until there are at least `len`.
+pub(crate) fn grow_to<T>(
+    items: &mut Vec<T>,
+    len: usize,
+    make: impl Fn() -> Result<T>,
+) -> Result<()> {
+    while items.len() < len {
+        items.push(make()?);
+    }
+    Ok(())
+}
+
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C, align(64))]
 struct Line([u8; CACHE_LINE]);

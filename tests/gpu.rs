@@ -176,6 +176,7 @@ fn pictures_with_converters_score_as_converted_ones_do() {
 fn more_than_a_few_samples_above_the_peak_are_refused() {
     let Some(gpu) = gpu_or_skip() else { return };
     jobs::peak(&Scorer::builder().gpu(gpu.clone()), &on_host);
+    jobs::peak_in_large_planes(&Scorer::builder().gpu(gpu.clone()), &on_device);
     jobs::peak(&Scorer::builder().gpu(gpu), &on_device);
 }
 

@@ -63,6 +63,16 @@ the_examples_link_to_the_shared_library() {
     fi
 }
 
+# The toolkit's stub is named libcuda.so, and the driver libcuda.so.1.
+the_toolkits_stub_is_never_loaded() {
+    mkdir stubs
+    echo '#include <stdlib.h>
+          __attribute__((constructor)) static void loaded(void) { _Exit(99); }' >stub.c
+    cc -shared -fPIC stub.c -o stubs/libcuda.so
+    LD_LIBRARY_PATH=stubs:$LD_LIBRARY_PATH ./score_cuda reference.yuv distorted.yuv 64x64 >/dev/null 2>&1 ||
+        [ $? != 99 ]
+}
+
 # Each archive has its own copy of Rust's runtime, and the other one unwinds with it.
 a_static_program_links_beside_another_rust_archive() {
     echo '#[no_mangle] pub extern "C" fn other() -> bool {
@@ -83,7 +93,7 @@ a_static_program_links_beside_another_rust_archive() {
 set -E
 for check in the_layout_is_libvmafs both_libraries_export_what_the_headers_declare_and_no_more \
     each_header_compiles_alone_as_c99_and_cxx the_examples_link_to_the_shared_library \
-    a_static_program_links_beside_another_rust_archive; do
+    the_toolkits_stub_is_never_loaded a_static_program_links_beside_another_rust_archive; do
     $check
     echo "ok $check"
 done

@@ -10,7 +10,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 use support::clip::{Clip, Content};
 use support::peer::Peer;
-use vmaf::{Isa, Layout, Model, Picture, Scorer, ScorerBuilder, Scores};
+use vmaf::{Layout, Model, Picture, Scorer, ScorerBuilder, Scores};
 
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -102,7 +102,7 @@ impl Case {
 
 fn back_ends() -> Vec<(String, ScorerBuilder)> {
     let mut all: Vec<_> =
-        Isa::available().map(|i| (i.to_string(), Scorer::builder().isa(i))).collect();
+        support::instruction_sets().map(|i| (i.to_string(), Scorer::builder().isa(i))).collect();
     all.push(("threads".to_owned(), Scorer::builder().threads(3)));
     #[cfg(feature = "cuda")]
     all.extend(support::gpu::gpu_or_skip().map(|gpu| ("CUDA".into(), Scorer::builder().gpu(gpu))));

@@ -309,6 +309,7 @@ fn pictures_with_converters_score_as_converted_ones_do() {
 #[test]
 fn more_than_a_few_samples_above_the_peak_are_refused() {
     back_ends().iter().for_each(|job| jobs::peak(job, &on_host));
+    jobs::peak_in_large_planes(&Scorer::builder(), &on_host);
 }
 
 #[test]

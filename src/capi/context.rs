@@ -205,7 +205,8 @@ pub unsafe extern "C" fn vmaf_import_feature_score(
 /// All pictures must have the size, depth and layout of the first. The first index may be any. If
 /// a metric compares frames, as motion does, each later index must follow the one before. With
 /// threads or a GPU the call may return before its frame is scored; a failure in that work comes
-/// from a later call, and from every call after it.
+/// from a later call, and from every call after it. One such failure is a picture with more than a
+/// few samples above its depth's peak, which gives `-EINVAL`.
 ///
 /// Returns 0; `-EINVAL` for a picture or an index that breaks these rules or that an extractor
 /// cannot score, or after the end of the video; `-ENOMEM`; or `-EIO` if CUDA fails.

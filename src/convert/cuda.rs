@@ -31,6 +31,10 @@ struct Source {
     last_row: u32,
     product_step: u32,
 }
+crate::cuda::mirror!(
+    Source, "convert.cu", "Source": corner, step_across = steps[0], step_down = steps[1], columns,
+    bands, taps, span, last_row, product_step
+);
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
@@ -40,6 +44,7 @@ struct Target {
     weights: [i32; 3],
     offset: i32,
 }
+crate::cuda::mirror!(Target, "convert.cu", "Target": address, pitch, weights, offset);
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
@@ -47,6 +52,7 @@ struct DeviceGain {
     curve: u64,
     luminance: [f32; 4],
 }
+crate::cuda::mirror!(DeviceGain, "convert.cu", "Gain": curve, luminance);
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
@@ -60,6 +66,11 @@ struct DeviceLight {
     fraction_bits: u32,
     fraction_unit: f32,
 }
+crate::cuda::mirror!(
+    DeviceLight, "convert.cu", "Light": to_rgb = matrices[0], gamut = matrices[1],
+    to_planes = matrices[2], to_linear, to_signal, to_display, to_scene, least = domain[0],
+    greatest = domain[1], fraction_bits, fraction_unit
+);
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
@@ -72,6 +83,10 @@ struct Arguments {
     filter_bits: u32,
     mix_bits: u32,
 }
+crate::cuda::mirror!(
+    Arguments, "convert.cu", "Arguments": sources, targets, light, width = size[0],
+    height = size[1], source_depth = depths[0], target_depth = depths[1], filter_bits, mix_bits
+);
 
 /// A [`Converter`]'s tables on a GPU, for some channels of the target.
 pub(crate) struct DeviceConverter {

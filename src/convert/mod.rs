@@ -6,7 +6,6 @@
 mod affine;
 mod conversion;
 #[cfg(feature = "cuda")]
-#[allow(dead_code, reason = "for the scorer")]
 mod cuda;
 mod encoding;
 mod filter;

@@ -21,6 +21,7 @@ pub(crate) struct Planes {
     /// Larger samples count as this.
     pub peak: u32,
 }
+crate::cuda::mirror!(Planes, "batch.cuh", "Planes": addresses, pitch, width, height, peak);
 
 /// A piece of memory for each frame in a batch.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -29,6 +30,7 @@ pub(crate) struct Slots {
     pub base: u64,
     pub stride: u64,
 }
+crate::cuda::mirror!(Slots, "batch.cuh", "Slots": base, stride);
 
 impl Slots {
     /// What lies `bytes` into each slot.

@@ -40,3 +40,27 @@ macro_rules! call {
     };
 }
 pub(crate) use {call, status};
+
+/// Tests that a struct has the layout of a kernel's, which the `LAYOUT` line in that file pins.
+/// Fields go by the kernel's names, with the host's after `=` where they differ.
+macro_rules! mirror {
+    (@place $value:ident $name:ident) => { &raw const $value.$name };
+    (@place $value:ident $name:ident $($path:tt)+) => { &raw const $value.$($path)+ };
+    ($type:ident, $file:literal, $twin:literal:
+        $($name:ident $(= $field:ident $([$index:literal])? $(.$inner:ident)?)?),+) => {
+        #[test]
+        #[allow(non_snake_case)]
+        fn $type() {
+            let value: $type = bytemuck::Zeroable::zeroed();
+            let mut line = format!("LAYOUT({}, {},", $twin, size_of::<$type>());
+            $(
+                let place = $crate::cuda::mirror!(@place value $name $($field $([$index])? $(.$inner)?)?);
+                line += &format!(" AT({}, {})", stringify!($name), place.addr() - (&raw const value).addr());
+            )+
+            let source = include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/kernels/", $file));
+            let source = source.split_whitespace().collect::<Vec<_>>().join(" ");
+            assert!(source.contains(&format!("{line});")), "{} lacks {line});", $file);
+        }
+    };
+}
+pub(crate) use mirror;

@@ -105,6 +105,9 @@ pub(super) fn build_with_cuda<E: CudaExtractor>(
     })
 }
 
+/// The most encodes that a kernel takes at once. Each adds rows that must stay in the cache.
+const MOST_SHARING: usize = 6;
+
 struct Measure<'a, E: Extractor> {
     typed: &'a Typed<E>,
     frames: &'a [Frame<PictureRef<'a>>],
@@ -121,10 +124,14 @@ impl<E: Extractor> VectorTask for Measure<'_, E> {
     fn run_with<S: Vector>(self, simd: S, dots: impl Dots<S>) -> Self::Output {
         let Self { typed: Typed { extractor, scratch, .. }, frames, band } = self;
         let mut scratch = scratch.lease(|| extractor.scratch())?;
-        match frames[0].reference.format().sample_bytes() {
-            1 => extractor.vector_shared::<S, u8>(simd, dots, frames, band, &mut scratch),
-            _ => extractor.vector_shared::<S, u16>(simd, dots, frames, band, &mut scratch),
+        let mut sums = Vec::new();
+        for frames in frames.chunks(frames.len().div_ceil(frames.len().div_ceil(MOST_SHARING))) {
+            sums.extend(match frames[0].reference.format().sample_bytes() {
+                1 => extractor.vector_shared::<S, u8>(simd, dots, frames, band, &mut scratch)?,
+                _ => extractor.vector_shared::<S, u16>(simd, dots, frames, band, &mut scratch)?,
+            });
         }
+        Ok(sums)
     }
 }
 

@@ -122,6 +122,9 @@ impl Band {
     /// Bands much lower than this spend too much on the rows that they share with a neighbour.
     const ROWS: usize = 240;
 
+    #[cfg(test)]
+    pub const WHOLE: Self = Self { index: 0, count: 1 };
+
     pub fn all(count: usize) -> impl Iterator<Item = Self> {
         (0..count).map(move |index| Self { index, count })
     }

@@ -73,29 +73,17 @@ pub(crate) trait Extractor: Sized + Send + Sync + 'static {
         scratch: &mut Self::Scratch,
     ) -> Result<Self::Sums>;
 
-    /// The same, for a kernel that gains from a choice of [`Dots`].
-    fn vector_with<S: Vector, T: Sample>(
-        &self,
-        simd: S,
-        _: impl Dots<S>,
-        frame: &Frame<PictureRef>,
-        band: Band,
-        scratch: &mut Self::Scratch,
-    ) -> Result<Self::Sums> {
-        self.vector::<S, T>(simd, frame, band, scratch)
-    }
-
     /// The sums of one band of each of `frames`, which have one reference picture. A kernel that
-    /// can do the reference's part once takes the place of this loop.
+    /// does the reference's part once, or gains from a choice of [`Dots`], replaces this loop.
     fn vector_shared<S: Vector, T: Sample>(
         &self,
         simd: S,
-        dots: impl Dots<S>,
+        _: impl Dots<S>,
         frames: &[Frame<PictureRef>],
         band: Band,
         scratch: &mut Self::Scratch,
     ) -> Result<Vec<Self::Sums>> {
-        frames.iter().map(|f| self.vector_with::<S, T>(simd, dots, f, band, scratch)).collect()
+        frames.iter().map(|f| self.vector::<S, T>(simd, f, band, scratch)).collect()
     }
 
     /// The most bands in which threads should share a frame. Above 1, any count must work.

@@ -3,8 +3,10 @@
 #[path = "../../tests/support/mod.rs"]
 pub(crate) mod support;
 
+use std::slice;
+
 use super::erased::{Typed, merged};
-use super::{AnyExtractor, Band, Extractor, Frame};
+use super::{AnyExtractor, Band, Erased, Extractor, Frame};
 use crate::{Format, Isa, Layout, Picture};
 use support::clip::{Clip, Content, hash};
 
@@ -76,23 +78,64 @@ impl<E: Extractor> Check<E> {
         cases.collect()
     }
 
-    /// Each instruction set, whole and in bands, with scratch that earlier frames have used.
+    /// Each instruction set: whole, in bands, and beside other encodes of the reference.
     pub fn vector(&self) {
-        for case in self.cases(1) {
-            let frames = case.frames(1);
-            let expected = case.measure(Isa::Scalar, &frames[0], 1);
-            for isa in Isa::available().filter(|&isa| isa != Isa::Scalar) {
-                // What a wider vector left in the scratch could stand in for a missing store.
-                let case = Case::<E>::new(case.clip, case.requests.clone());
+        for (index, case) in self.cases(1).into_iter().enumerate() {
+            let frame = case.frames(1).remove(0);
+            let mut encodes = vec![frame.clone()];
+            if index % 4 == 0 {
+                let others = [frame.reference.clone(), case.clip.frame(9)[1].clone()];
+                encodes.splice(..0, others.map(|distorted| Frame { distorted, ..frame.clone() }));
+            }
+            let scalar =
+                |frame| measure(&case.typed, Isa::Scalar, slice::from_ref(frame), Band::WHOLE);
+            let expected: Vec<_> = encodes.iter().map(|frame| merged::<E>(scalar(frame))).collect();
+            let poison = Case::<E>::new(
+                Clip { content: Content::Unrelated, ..case.clip },
+                case.requests.clone(),
+            );
+            let poison = vec![poison.frames(1).remove(0); encodes.len()];
+            for isa in support::instruction_sets().filter(|&isa| isa != Isa::Scalar) {
                 let splits = Typed::<E>::new(case.requests.clone(), tall(case.clip.format))
                     .is_ok_and(|typed| typed.bands(isa) > 1);
-                for bands in [1, if splits { 2 + case.clip.format.width() % 4 } else { 1 }] {
-                    let found = case.measure(isa, &frames[0], bands);
+                let split = splits.then_some(2 + case.clip.format.width() % 4);
+                for bands in [1].into_iter().chain(split) {
+                    let found = case.on_poison(isa, &encodes, bands, &poison);
                     assert_eq!(found, expected, "{isa}, {bands} bands, {case}");
                 }
             }
         }
     }
+}
+
+/// Declares the tests of an extractor's back ends, given its checks.
+macro_rules! match_scalar {
+    (vector: $($check:expr),+) => {
+        #[test]
+        fn vector_matches_scalar() {
+            $($check.vector();)+
+        }
+    };
+    (vector, cuda: $($check:expr),+) => {
+        $crate::extractor::testing::match_scalar!(vector: $($check),+);
+
+        #[test]
+        #[cfg(feature = "cuda")]
+        fn cuda_matches_scalar() {
+            $($check.cuda();)+
+        }
+    };
+}
+pub(crate) use match_scalar;
+
+fn measure<E: Extractor>(
+    typed: &Typed<E>,
+    isa: Isa,
+    frames: &[Frame<Picture>],
+    band: Band,
+) -> Vec<Erased> {
+    let views = frames.iter().map(|frame| frame.try_map(|picture| Ok::<_, ()>(picture.view())));
+    typed.measure(isa, &views.flatten().collect::<Vec<_>>(), band).unwrap()
 }
 
 /// A format that any extractor which works in bands splits.
@@ -130,11 +173,24 @@ impl<E: Extractor> Case<E> {
         pairs.windows(depth + 1).map(frame).collect()
     }
 
-    fn measure(&self, isa: Isa, frame: &Frame<Picture>, bands: usize) -> E::Sums {
-        let frames = [frame.try_map(|picture| Ok::<_, ()>(picture.view())).unwrap()];
-        merged::<E>(
-            Band::all(bands).flat_map(|b| self.typed.measure(isa, &frames, b).unwrap()).collect(),
-        )
+    /// The sums of each of `encodes`. Every band starts on scratch that `poison` alone has filled,
+    /// as what the same frame left there could stand in for a missing store.
+    fn on_poison(
+        &self,
+        isa: Isa,
+        encodes: &[Frame<Picture>],
+        bands: usize,
+        poison: &[Frame<Picture>],
+    ) -> Vec<E::Sums> {
+        let mut sums: Vec<_> = encodes.iter().map(|_| Vec::new()).collect();
+        for band in Band::all(bands) {
+            let typed = Typed::<E>::new(self.requests.clone(), self.clip.format).unwrap();
+            measure(&typed, isa, poison, Band::WHOLE);
+            sums.iter_mut()
+                .zip(measure(&typed, isa, encodes, band))
+                .for_each(|(all, new)| all.push(new));
+        }
+        sums.into_iter().map(merged::<E>).collect()
     }
 }
 
@@ -165,7 +221,10 @@ impl<E: super::CudaExtractor> Check<E> {
                 copy.upload(&mut stream.borrow_mut(), picture.view(), Channels::ALL).map(|()| copy)
             };
             let frames = case.frames(2);
-            let expected: Vec<_> = frames.iter().map(|f| case.measure(Isa::Scalar, f, 1)).collect();
+            let expected: Vec<_> = frames
+                .chunks(1)
+                .map(|f| merged::<E>(measure(&case.typed, Isa::Scalar, f, Band::WHOLE)))
+                .collect();
             let on_device: Vec<_> = frames.iter().map(|f| f.try_map(upload).unwrap()).collect();
             let (workspace, bytes) =
                 (extractor.workspace(gpu, 2).unwrap(), extractor.result_bytes());

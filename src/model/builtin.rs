@@ -1,13 +1,14 @@
 //! The models that the build script embeds.
 
-use std::sync::OnceLock;
+use std::sync::Mutex;
 
 use super::{Model, ModelError};
 
 static FILES: &[(&str, &[u8])] = &include!(concat!(env!("OUT_DIR"), "/builtin_models.rs"));
 
-/// Some encoders open a context for each block, so each file is parsed only once.
-static PARSED: [OnceLock<Model>; FILES.len()] = [const { OnceLock::new() }; FILES.len()];
+/// Some encoders open a context for each block, so each file is parsed only once. Nothing waits
+/// for these locks, as one may stay locked in the child of a `fork`.
+static PARSED: [Mutex<Option<Model>>; FILES.len()] = [const { Mutex::new(None) }; FILES.len()];
 
 impl Model {
     /// One of Netflix's published models, by its version.
@@ -15,11 +16,14 @@ impl Model {
         let ((_, json), parsed) = (FILES.iter().zip(&PARSED))
             .find(|((name, _), _)| *name == version)
             .ok_or_else(|| ModelError::UnknownVersion(version.to_owned()))?;
-        let model = match parsed.get() {
-            Some(model) => return Ok(model.clone()),
-            None => Self::from_json(json)?,
-        };
-        Ok(parsed.get_or_init(|| model).clone())
+        if let Some(model) = parsed.try_lock().ok().and_then(|parsed| parsed.clone()) {
+            return Ok(model);
+        }
+        let model = Self::from_json(json)?;
+        if let Ok(mut parsed) = parsed.try_lock() {
+            *parsed = Some(model.clone());
+        }
+        Ok(model)
     }
 
     /// The versions that [`Model::builtin`] knows. Without the Cargo feature `builtin-models`

@@ -148,7 +148,7 @@ impl Format {
         self.colour
     }
 
-    /// The largest sample. A larger one in a picture is scored as this value.
+    /// The largest sample. A few larger ones are scored as this value, and more are refused.
     pub fn peak(self) -> u16 {
         u16::MAX >> (16 - self.depth)
     }

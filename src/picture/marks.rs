@@ -27,6 +27,7 @@ struct MarkArguments {
     found: u64,
     bytes: u64,
 }
+crate::cuda::mirror!(MarkArguments, "mark.cu", "Arguments": chroma, found, bytes);
 
 impl ChromaMarks {
     pub fn new(gpu: &Gpu) -> Result<Self> {

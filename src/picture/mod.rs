@@ -8,7 +8,7 @@ mod format;
 mod marks;
 mod owned;
 mod pages;
-mod peak;
+pub(crate) mod peak;
 mod plane;
 pub(crate) mod recycler;
 mod semi_planar;

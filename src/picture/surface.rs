@@ -48,6 +48,7 @@ struct Plane {
     width: u32,
     height: u32,
 }
+crate::cuda::mirror!(Plane, "surface.cu", "Plane": from, to, to_pitch, step, width, height);
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
@@ -56,6 +57,7 @@ struct Arguments {
     from_pitch: u32,
     shift: u32,
 }
+crate::cuda::mirror!(Arguments, "surface.cu", "Arguments": planes, from_pitch, shift);
 
 impl DevicePicture {
     /// Queues a copy of `surface` on the caller's `CUstream`, which may be null, and returns at

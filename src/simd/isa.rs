@@ -42,11 +42,12 @@ pub(crate) trait VectorTask: Sized {
 }
 
 impl Isa {
+    /// Every one, fastest first.
+    pub const ALL: &[Self] = &[Self::Avx512, Self::AvxVnni, Self::Avx2, Self::Neon, Self::Scalar];
+
     /// Those that this processor supports, fastest first.
     pub fn available() -> impl Iterator<Item = Self> {
-        [Self::Avx512, Self::AvxVnni, Self::Avx2, Self::Neon, Self::Scalar]
-            .into_iter()
-            .filter(|i| i.is_available())
+        Self::ALL.iter().copied().filter(|i| i.is_available())
     }
 
     /// The fastest that this processor supports.

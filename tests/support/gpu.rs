@@ -68,7 +68,7 @@ pub unsafe fn copy_plane(
 pub fn fill(gpu: &Gpu, target: &DevicePicture, source: &Picture, planes: usize) {
     assert_eq!(target.format(), source.format());
     in_context(gpu, || {
-        for plane in 0..planes {
+        for plane in 0..planes.min(source.format().planes()) {
             let rows = super::byte_rows(source, plane);
             let row = |y: usize| rows[y].as_ptr() as u64;
             let (from, to) = (

@@ -5,7 +5,7 @@ use vmaf::{
     ScorerBuilder, SemiPlanarRef,
 };
 
-use super::clip::{Clip, Content};
+use super::clip::{Clip, Content, hash};
 use super::{all_scores, feature, score_clip};
 
 /// Gives a picture the form in which it is submitted.
@@ -139,6 +139,30 @@ pub fn peak(back_end: &ScorerBuilder, place: Place) {
         let start = format!("the {side} picture of frame 1 has many samples above 1023");
         assert!(message.starts_with(&start) && message.contains("depth"), "{message}");
     }
+}
+
+/// In a large plane, strays are found whether they are scattered or lie in a row, column or patch.
+pub fn peak_in_large_planes(back_end: &ScorerBuilder, place: Place) {
+    let clip = Clip::new(Content::Flat, 1001, 700, 10, Layout::Yuv400);
+    let is_refused = |is_stray: &dyn Fn(usize, usize) -> bool| {
+        let [reference, mut distorted] = clip.frame(0);
+        for (y, row) in distorted.plane_mut::<u16>(0).rows().enumerate() {
+            row.iter_mut()
+                .enumerate()
+                .filter(|&(x, _)| is_stray(x, y))
+                .for_each(|(_, s)| *s = 1024);
+        }
+        let mut scorer = with_features(back_end.clone(), "psnr").build().unwrap();
+        let [reference, distorted] =
+            [reference, distorted].map(|picture| place(&mut scorer, picture));
+        let outcome = scorer.push(reference, distorted).and_then(|()| scorer.flush());
+        outcome.inspect_err(|error| assert!(matches!(error, Error::AbovePeak { .. }))).is_err()
+    };
+    assert!(!is_refused(&|x, _| x == 1000));
+    assert!(is_refused(&|x, y| x == 1000 || (x, y) == (0, 0)));
+    assert!(is_refused(&|_, y| y == 333));
+    assert!(is_refused(&|x, y| (501..531).contains(&x) && (77..107).contains(&y)));
+    assert!(is_refused(&|x, y| hash([x, y]).is_multiple_of(800)));
 }
 
 /// A picture's luma and then its chroma as a decoder lays them out, and the stride of both.

@@ -10,8 +10,24 @@ pub mod jobs;
 #[allow(unsafe_code)]
 pub mod peer;
 
+use std::io::Write;
+use std::sync::Once;
+
 use clip::Clip;
-use vmaf::{Feature, Picture, Plane, Sample, ScorerBuilder, Scores, Series};
+use vmaf::{Feature, Isa, Picture, Plane, Sample, ScorerBuilder, Scores, Series};
+
+/// The instruction sets that this processor has. It says once which others of its kind are skipped.
+pub fn instruction_sets() -> impl Iterator<Item = Isa> {
+    static NOTICE: Once = Once::new();
+    NOTICE.call_once(|| {
+        let is_native = |isa: &Isa| (*isa == Isa::Neon) == cfg!(target_arch = "aarch64");
+        for isa in Isa::ALL.iter().filter(|isa| is_native(isa) && !isa.is_available()) {
+            // The harness hides what `eprintln!` prints in a test that passes.
+            let _ = writeln!(std::io::stderr(), "skipped on {isa}: this processor lacks it");
+        }
+    });
+    Isa::available()
+}
 
 /// A feature from its name and any `:key=value` after it.
 pub fn feature(text: &str) -> Feature {

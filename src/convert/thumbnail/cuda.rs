@@ -23,6 +23,10 @@ struct Arguments {
     weight: u32,
     unused: u32,
 }
+crate::cuda::mirror!(
+    Arguments, "convert_thumbnail.cu", "Arguments": corner, pitch, sums, width = size[0],
+    height = size[1], peak, shift, weight, unused
+);
 
 /// Makes the thumbnails of device pictures. Only the cells' sums are downloaded.
 pub(crate) struct Thumbnailer {

@@ -6,13 +6,12 @@ use bytemuck::{Pod, Zeroable};
 
 use crate::cuda::{Kernel, Stream};
 use crate::engine::order::Reading;
-use crate::picture::ChromaMarks;
+use crate::picture::{ChromaMarks, peak};
 use crate::{DevicePicture, Error, Gpu, Result};
 
 const PLANES_A_LAUNCH: usize = 96;
-const WARPS: usize = 8;
-/// Few blocks, so that the count waits for memory beside other lanes' arithmetic.
-const ROWS_A_BLOCK: usize = 8 * WARPS;
+const BLOCK: [usize; 2] = [32, 32];
+const _: () = assert!(peak::RUN == 2 * BLOCK[0], "a warp loads a run at once");
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
@@ -24,12 +23,18 @@ struct Plane {
     height: u32,
     peak: u32,
 }
+crate::cuda::mirror!(Plane, "peak.cu", "Plane": address, count, pitch, width, height, peak);
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 struct Arguments {
     planes: [Plane; PLANES_A_LAUNCH],
+    run: u32,
+    golden: u32,
+    small: u32,
+    unused: u32,
 }
+crate::cuda::mirror!(Arguments, "peak.cu", "Arguments": planes, run, golden, small, unused);
 
 /// A picture, and what is read of it.
 pub(super) type Subject = (DevicePicture, Reading);
@@ -94,12 +99,11 @@ impl Checks {
             }
         });
         for planes in planes.collect::<Vec<_>>().chunks(PLANES_A_LAUNCH) {
-            let mut arguments = Arguments::zeroed();
+            let (run, golden, small) = (peak::RUN as u32, peak::GOLDEN, peak::SMALL as u32);
+            let mut arguments = Arguments { run, golden, small, ..Zeroable::zeroed() };
             arguments.planes[..planes.len()].copy_from_slice(planes);
-            let rows = planes.iter().map(|plane| plane.height as usize).fold(1, usize::max);
-            let grid = [rows.div_ceil(ROWS_A_BLOCK), 1, planes.len()];
             // SAFETY: the kernel reads within the planes, and adds to one word for each.
-            unsafe { self.count_strays.launch(stream, grid, [32, WARPS], &arguments)? };
+            unsafe { self.count_strays.launch(stream, [planes.len(), 1, 1], BLOCK, &arguments)? };
         }
         Ok(())
     }

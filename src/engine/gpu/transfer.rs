@@ -1,4 +1,5 @@
-//! Copies between host and device, through page-locked memory, of only the planes that are read.
+//! Copies between host and device, through page-locked memory, and conversions on the device. Each
+//! takes only the planes that are read.
 
 #![allow(unsafe_code)]
 
@@ -6,13 +7,14 @@ use std::collections::VecDeque;
 use std::sync::{Arc, Mutex};
 
 use super::checks::{Checks, Subject};
-use crate::cuda::{DeviceBuffer, Stream};
+use crate::convert::DeviceConverter;
+use crate::cuda::{DeviceBuffer, PinnedBuffer, Stream};
 use crate::engine::order::Reading;
 use crate::engine::recent::Recent;
 use crate::engine::workers::{Promise, Workers};
 use crate::memory::{Lease, Pool, lock};
 use crate::picture::{Channels, DevicePool};
-use crate::{Converter, DevicePicture, Format, Gpu, Picture, PicturePool, Result};
+use crate::{Conversion, Converter, DevicePicture, Format, Gpu, Picture, PicturePool, Result};
 
 /// Enough to stage and zero pictures faster than one thread can fill them.
 const THREADS: usize = 4;
@@ -30,7 +32,8 @@ struct Shared {
     gpu: Gpu,
     checks: Arc<Checks>,
     streams: Pool<Stream>,
-    findings: Pool<DeviceBuffer>,
+    findings: Pool<(DeviceBuffer, PinnedBuffer)>,
+    converters: Mutex<Recent<(Conversion, Channels), Pool<DeviceConverter>>>,
     pools: Mutex<Recent<Format, (PicturePool, DevicePool)>>,
 }
 
@@ -58,20 +61,30 @@ impl Shared {
         Ok(target)
     }
 
-    /// Orders `stream` after the caller's filling of a picture, and waits for the picture's checks.
-    fn receive(&self, stream: &mut Stream, subject: Subject) -> Result<()> {
+    /// Checks a picture once the caller has filled it, queues `then`, and waits for both.
+    fn receive(
+        &self,
+        stream: &mut Stream,
+        subject: Subject,
+        then: impl FnOnce(&Stream) -> Result<()>,
+    ) -> Result<()> {
         stream.follow_default()?;
         subject.0.await_fill(stream)?;
         if !Checks::apply_to(&subject) {
-            return Ok(());
+            return stream.complete(then);
         }
-        let (subjects, mut findings) = ([subject], [0; Checks::bytes(1)]);
-        let buffer = self.findings.lease(|| DeviceBuffer::new(&self.gpu, findings.len()))?;
-        stream.collect(&buffer, &mut findings, |stream| {
-            // SAFETY: `collect` zeroes the buffer and waits, while it and the picture are held.
-            unsafe { self.checks.launch(stream, &subjects, buffer.address()) }
+        let subjects = [subject];
+        let mut findings = self.findings.lease(|| {
+            let bytes = Checks::bytes(1);
+            Ok((DeviceBuffer::new(&self.gpu, bytes)?, PinnedBuffer::zeroed(&self.gpu, bytes)?))
         })?;
-        Checks::judge(&subjects, &findings)
+        let (buffer, on_host) = &mut *findings;
+        stream.collect(buffer, on_host, |stream| {
+            // SAFETY: `collect` zeroes the buffer and waits, while it and the picture are held.
+            unsafe { self.checks.launch(stream, &subjects, buffer.address())? };
+            then(stream)
+        })?;
+        Checks::judge(&subjects, on_host)
     }
 
     fn convert(
@@ -80,23 +93,26 @@ impl Shared {
         converter: &Converter,
         reading: Reading,
     ) -> Result<DevicePicture> {
-        let before = reading.before(converter);
+        let (before, conversion) = (reading.before(converter), converter.conversion());
         let source = match source {
-            Kept::Host(picture) => picture,
-            Kept::Device(picture) => self.download(picture.wait()?, before)?,
+            Kept::Host(picture) => self.upload(picture, before.channels)?,
+            Kept::Device(picture) => picture.wait()?.clone(),
         };
-        if source.view().exceeds_peak(before.channels) {
-            return Err(before.above_peak(source.format()));
-        }
-        let mut target = self.pools(converter.conversion().to)?.0.get()?;
-        converter.convert_channels(source.view(), &mut target, reading.channels)?;
-        self.upload(target, reading.channels)
+        let (target, _current) = (self.pools(conversion.to)?.1.get()?, self.gpu.enter()?);
+        let key = (conversion, reading.channels);
+        let spares = lock(&self.converters).get(key, || Ok(Pool::default()))?.clone();
+        let tables =
+            spares.lease(|| DeviceConverter::new(converter, &self.gpu, reading.channels))?;
+        // SAFETY: `receive` waits for the stream, while the tables and both pictures are held.
+        let convert = |stream: &Stream| unsafe { tables.queue(stream, &source, &target) };
+        self.receive(&mut *self.stream()?, (source.clone(), before), convert)?;
+        Ok(target)
     }
 
     fn download(&self, picture: &DevicePicture, reading: Reading) -> Result<Picture> {
         let (mut target, _current) = (self.pools(picture.format())?.0.get()?, self.gpu.enter()?);
         let mut stream = self.stream()?;
-        self.receive(&mut stream, (picture.clone(), reading))?;
+        self.receive(&mut stream, (picture.clone(), reading), |_| Ok(()))?;
         picture.download(&mut stream, &mut target, reading.channels)?;
         Ok(target)
     }
@@ -111,8 +127,9 @@ pub(super) struct Transfers {
 
 impl Transfers {
     pub fn new(gpu: &Gpu, checks: Arc<Checks>) -> Self {
-        let (streams, findings, pools) = Default::default();
-        let shared = Arc::new(Shared { gpu: gpu.clone(), checks, streams, findings, pools });
+        let (streams, findings, converters, pools) = Default::default();
+        let shared =
+            Arc::new(Shared { gpu: gpu.clone(), checks, streams, findings, converters, pools });
         Self { workers: None, shared, uploads: VecDeque::new() }
     }
 

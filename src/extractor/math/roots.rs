@@ -17,6 +17,10 @@ pub(crate) struct Roots {
     /// The minimax fit of `((1 - r)^(-2/3) - 1) / r`, for residuals up to 0.11.
     cube_correction: [f32; 5],
 }
+#[cfg(feature = "cuda")]
+crate::cuda::mirror!(
+    Roots, "math.cuh", "Roots": square_guess, square_correction, cube_guess, cube_correction
+);
 
 pub(crate) const ROOTS: Roots = Roots {
     square_guess: 0x5f37_4000,

@@ -38,6 +38,9 @@ struct DeviceVariant {
     weights: [u32; 2],
     signals: u32,
 }
+crate::cuda::mirror!(
+    DeviceVariant, "adm_plan.cuh", "Variant": gain_limit, whole_gain, weights, signals
+);
 
 impl From<&Variant> for DeviceVariant {
     fn from(variant: &Variant) -> Self {
@@ -72,6 +75,11 @@ struct Arguments {
     variant_count: u32,
     approximation_pitch: u32,
 }
+crate::cuda::mirror!(
+    Arguments, "adm_plan.cuh", "Arguments": inputs, approximations, row_sums, variants,
+    reference_cubes, masked_cubes, scored, approximation, origin, size, taps, shifts, shares,
+    tangents, cos_squared, small, variant_count, approximation_pitch
+);
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
@@ -81,16 +89,17 @@ struct Rows {
     rows: [Span; SCALES],
     shifts: [[u32; 2]; SCALES],
 }
+crate::cuda::mirror!(Rows, "adm.cu", "Rows": row_sums, results, rows, shifts);
 
 /// The launch of one scale, but for its inputs.
-struct Stage {
+struct Launch {
     kernel: Kernel<Arguments>,
     grid: [usize; 2],
     arguments: Arguments,
     _approximations: [DeviceBuffer; 2],
 }
 
-impl Stage {
+impl Launch {
     fn new(
         gpu: &Gpu,
         capacity: usize,
@@ -155,7 +164,7 @@ fn tiles(extent: &Extent, axis: usize) -> (i32, usize) {
 }
 
 pub(in crate::feature) struct Workspace {
-    stages: Vec<Stage>,
+    launches: Vec<Launch>,
     add_rows: Kernel<Rows>,
     /// Where each scale's rows lie in `row_sums`.
     rows: [Span; SCALES],
@@ -170,12 +179,12 @@ impl CudaExtractor for AdmExtractor {
         let before = |scale: usize| extents[1][..scale].iter().map(|rows| rows.scored.len()).sum();
         let bytes = |scale| size_of::<ScaleSums>() * before(scale);
         let row_sums = DeviceBuffer::for_batch(gpu, capacity, bytes(SCALES))?;
-        let stage = |scale: &Scale| {
+        let launch = |scale: &Scale| {
             let extents = extents.each_ref().map(|extents| extents[scale.index].clone());
-            Stage::new(gpu, capacity, scale, extents, row_sums.slots().offset(bytes(scale.index)))
+            Launch::new(gpu, capacity, scale, extents, row_sums.slots().offset(bytes(scale.index)))
         };
         Ok(Workspace {
-            stages: self.scales.iter().map(stage).collect::<Result<_>>()?,
+            launches: self.scales.iter().map(launch).collect::<Result<_>>()?,
             add_rows: Kernel::load(gpu, PTX, "adm_rows")?,
             rows: from_fn(|scale| span(&(before(scale)..before(scale + 1)))),
             row_sums,
@@ -190,12 +199,12 @@ impl CudaExtractor for AdmExtractor {
         let row_sums = workspace.row_sums.slots();
         batch.zero(&workspace.row_sums)?;
         let mut inputs = [batch.reference(0), batch.distorted(0)];
-        for stage in &workspace.stages {
-            let arguments = Arguments { inputs, ..stage.arguments };
+        for launch in &workspace.launches {
+            let arguments = Arguments { inputs, ..launch.arguments };
             // SAFETY: the kernel reads rows of its inputs up to their pitch, and writes only its
             // approximations and the sums of its scored rows.
-            unsafe { batch.launch(&stage.kernel, stage.grid, BLOCK, &arguments)? };
-            inputs = stage.outputs();
+            unsafe { batch.launch(&launch.kernel, launch.grid, BLOCK, &arguments)? };
+            inputs = launch.outputs();
         }
         let shifts = self
             .scales

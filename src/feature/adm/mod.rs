@@ -7,6 +7,7 @@ pub(super) mod csf;
 #[cfg(feature = "cuda")]
 mod cuda;
 mod extent;
+pub(super) mod options;
 mod scalar;
 mod scale;
 pub(super) mod score;
@@ -16,18 +17,20 @@ mod tests;
 mod weights;
 
 use std::array::from_fn;
+use std::{iter, slice};
 
 use bytemuck::{cast_slice, cast_slice_mut};
 
-use crate::extractor::{Band, Extractor, Frame, Metric, Needs, Sink, options};
+use crate::extractor::{Band, Extractor, Frame, Metric, Needs, Sink};
 use crate::picture::Channels;
-use crate::simd::Vector;
+use crate::simd::{Dots, Plain, Vector};
 use crate::{Format, PictureRef, Plane, Result, Sample};
+use options::adm_options;
 use scale::{MAX_VARIANTS, Scale, ScaleSums, Variant, add};
 use score::{Norms, Totals};
 use weights::Weights;
 
-options! {
+adm_options! {
     /// The visible detail that is kept (adm2) and added (aim) at four scales, in fixed point.
     ///
     /// Every back end gives the same bits. The viewing distance times the display's height must be
@@ -37,18 +40,6 @@ options! {
     /// Where a side is below 33, libvmaf reads out of bounds. Here the edges are reflected as at
     /// any other size.
     pub struct Adm("adm") {
-        /// Also writes the numerator and denominator of each ratio.
-        debug: bool = false => Output;
-        /// A factor on Barten's function in the horizontal and vertical bands.
-        adm_csf_scale: f64 = 1.0, 0.0..=50.0 => Suffix("scf");
-        /// A factor on Barten's function in the diagonal band.
-        adm_csf_diag_scale: f64 = 1.0, 0.0..=50.0 => Suffix("scfd");
-        /// The weight of adm2 in adm3. The rest goes to 1 - aim.
-        adm_dlm_weight: f64 = 0.5, 0.0..=1.0 => Suffix("dlmw");
-        /// The largest gain in contrast that counts as kept detail. At 1, sharpening earns nothing.
-        adm_enhn_gain_limit: f64 = 100.0, 1.0..=100.0 => Suffix("egl");
-        /// The viewing distance, in heights of the display.
-        adm_norm_view_dist: f64 = 3.0, 0.75..=24.0 => Suffix("nvd");
         /// The height of the display, in pixels.
         adm_ref_display_height: u32 = 1080, 1..=4320 => Suffix("rdh");
         /// Contrast sensitivity: 0 is Watson's, 1 Barten's, 2 and 3 are two fits of their blend.
@@ -57,10 +48,6 @@ options! {
         adm_noise_weight: f64 = 0.03125, 0.0..=1500.0 => Suffix("nw");
         /// Takes aim as 0, which saves time.
         adm_skip_aim: bool = false => Unmarked;
-        /// Leaves out the finest scale.
-        adm_skip_scale0: bool = false => Suffix("ssz");
-        /// The lowest adm3.
-        adm_min_val: f64 = 0.0, 0.0..=1.0 => Suffix("min");
     }
 }
 
@@ -182,7 +169,20 @@ impl Extractor for AdmExtractor {
         band: Band,
         levels: &mut simd::Levels,
     ) -> Result<Self::Sums> {
-        Ok(simd::sums(simd, &self.scales, luma::<T>(frame), band, levels))
+        Ok(self.vector_shared::<S, T>(simd, Plain, slice::from_ref(frame), band, levels)?[0])
+    }
+
+    fn vector_shared<S: Vector, T: Sample>(
+        &self,
+        simd: S,
+        _: impl Dots<S>,
+        frames: &[Frame<PictureRef>],
+        band: Band,
+        levels: &mut simd::Levels,
+    ) -> Result<Vec<Self::Sums>> {
+        let pictures = iter::once(frames[0].reference).chain(frames.iter().map(|f| f.distorted));
+        let planes: Vec<_> = pictures.map(|picture| picture.plane::<T>(0)).collect();
+        simd::sums(simd, &self.scales, &planes, band, levels)
     }
 
     fn bands(&self) -> usize {

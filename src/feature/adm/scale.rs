@@ -9,7 +9,7 @@ use super::score::{Norms, norm};
 use super::weights::Weights;
 use crate::Format;
 
-/// The most variants in a pass.
+/// The most variants that one extractor serves.
 pub(super) const MAX_VARIANTS: usize = 4;
 
 /// What the masking of one scale depends on. Requests that agree in it share all their sums.
@@ -36,6 +36,8 @@ pub(in crate::feature) struct ScaleSums {
     /// For each variant, the restored and the added detail, each masked by the other.
     pub masked: [[[u64; 3]; 2]; MAX_VARIANTS],
 }
+#[cfg(feature = "cuda")]
+crate::cuda::mirror!(ScaleSums, "adm_plan.cuh", "Sums": reference, masked);
 
 pub(super) fn add(sums: &mut [u64], terms: &[u64]) {
     sums.iter_mut().zip(terms).for_each(|(sum, term)| *sum += term);
@@ -56,6 +58,10 @@ pub(super) struct Cubes {
     pub cube_shift: u32,
     pub row_shift: u32,
 }
+#[cfg(feature = "cuda")]
+crate::cuda::mirror!(
+    Cubes, "adm_plan.cuh", "Cubes": square_bias, square_shift, cube_bias, cube_shift, row_shift
+);
 
 impl Cubes {
     fn rounded(square_shift: u32, cube_shift: u32, row_shift: u32) -> Self {

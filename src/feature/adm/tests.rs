@@ -1,7 +1,7 @@
 use super::*;
-use crate::extractor::testing::Check;
 #[cfg(feature = "cuda")]
 use crate::extractor::testing::support;
+use crate::extractor::testing::{Check, match_scalar};
 use crate::{Isa, Layout, Picture, Scorer, ScorerBuilder};
 
 /// Weights just below those that are refused.
@@ -27,16 +27,7 @@ fn check() -> Check<AdmExtractor> {
         .and_sizes([(17, 17), (28, 28), (19, 700)])
 }
 
-#[test]
-fn vector_matches_scalar() {
-    check().vector();
-}
-
-#[test]
-#[cfg(feature = "cuda")]
-fn cuda_matches_scalar() {
-    check().cuda();
-}
+match_scalar!(vector, cuda: check());
 
 #[test]
 fn small_references_only_limit_the_distorted_detail() {

@@ -140,8 +140,7 @@ impl Extractor for AnsnrExtractor {
 
 #[cfg(test)]
 mod tests {
-    #[test]
-    fn vector_matches_scalar() {
-        crate::extractor::testing::Check::<super::AnsnrExtractor>::new(3, 3).vector();
-    }
+    use crate::extractor::testing::{Check, match_scalar};
+
+    match_scalar!(vector: Check::<super::AnsnrExtractor>::new(3, 3));
 }

@@ -54,7 +54,7 @@ options! {
         cambi_vis_lum_threshold: f64 = 0.0, 0.0..=300.0 => Suffix("vlt");
         /// Steps of up to 2 to this power, in 10-bit levels, count as bands.
         max_log_contrast: u32 = 2, 0..=5 => Suffix("mlc");
-        /// A folder for a 16-bit grey video of each scale's banding. The pass then runs on the CPU.
+        /// A folder for a 16-bit grey video of each scale's banding. It then runs on the CPU.
         heatmaps_path: Option<PathBuf> = None => Output;
         /// Also scores the reference, and the banding that the distorted picture adds to it.
         full_ref: bool = false => Output;

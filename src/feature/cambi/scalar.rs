@@ -81,19 +81,19 @@ fn mode_filtered(image: &Grid) -> Result<Grid> {
 }
 
 /// The banding of a pixel, from the number of masked pixels of each level in its window.
-fn banding(pass: &CambiExtractor, level: u16, counts: &[usize; LEVELS]) -> f32 {
-    let steps = (1..).zip(&pass.visibility.steps).filter(|(_, s)| s.levels().contains(&level));
+fn banding(extractor: &CambiExtractor, level: u16, counts: &[usize; LEVELS]) -> f32 {
+    let steps = (1..).zip(&extractor.visibility.steps).filter(|(_, s)| s.levels().contains(&level));
     let level = usize::from(level);
     let values = steps.map(|(size, step)| {
         let darker = level.checked_sub(size).map_or(0, |darker| counts[darker]);
         let (own, other) = (counts[level], counts[level + size].max(darker));
-        step.weight * own as f32 * other as f32 * pass.reciprocals[own + other]
+        step.weight * own as f32 * other as f32 * extractor.reciprocals[own + other]
     });
     values.fold(0.0, f32::max)
 }
 
 fn banding_map(
-    pass: &CambiExtractor,
+    extractor: &CambiExtractor,
     image: &Grid,
     mask: &Grid,
     radius: usize,
@@ -111,7 +111,7 @@ fn banding_map(
             let entered = counted.end.max(window.start)..window.end;
             left.flat_map(masked_levels).for_each(|level| counts[level] -= 1);
             entered.flat_map(masked_levels).for_each(|level| counts[level] += 1);
-            (row[x], counted) = (banding(pass, image.at(x, y), &counts), window);
+            (row[x], counted) = (banding(extractor, image.at(x, y), &counts), window);
         }
     }
     Ok(map)
@@ -123,7 +123,7 @@ fn sum_of_largest(values: &mut [f32], count: usize) -> u128 {
 }
 
 pub(super) fn top_sums<T: Sample>(
-    pass: &CambiExtractor,
+    extractor: &CambiExtractor,
     pyramid: &Pyramid,
     luma: Plane<T>,
     mut heat_maps: Option<&mut HeatMaps>,
@@ -139,7 +139,7 @@ pub(super) fn top_sums<T: Sample>(
             (image, mask) = (image.halved()?, mask.halved()?);
         }
         image = mode_filtered(&image)?;
-        let mut map = banding_map(pass, &image, &mask, pyramid.radius())?;
+        let mut map = banding_map(extractor, &image, &mask, pyramid.radius())?;
         if let Some(heat_maps) = &mut heat_maps {
             heat_maps.extend(&map);
         }

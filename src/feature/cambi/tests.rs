@@ -1,9 +1,9 @@
 use std::fs;
 
 use super::*;
-use crate::extractor::testing::Check;
 use crate::extractor::testing::support::clip::{Clip, Content};
 use crate::extractor::testing::support::score_clip;
+use crate::extractor::testing::{Check, match_scalar};
 use crate::{Layout, Scorer};
 
 /// Most other contents show no banding.
@@ -41,18 +41,7 @@ fn resized() -> Check<CambiExtractor> {
         .and_sizes([(1923, 1081)])
 }
 
-#[test]
-fn vector_matches_scalar() {
-    strips().vector();
-    resized().vector();
-}
-
-#[test]
-#[cfg(feature = "cuda")]
-fn cuda_matches_scalar() {
-    strips().cuda();
-    resized().cuda();
-}
+match_scalar!(vector, cuda: strips(), resized());
 
 fn clip(width: usize, height: usize) -> Clip {
     Clip::new(Content::Terraced, width, height, 10, Layout::Yuv400)

@@ -23,6 +23,8 @@ pub(super) struct Step {
     pub darkest: u16,
     pub brightest: u16,
 }
+#[cfg(feature = "cuda")]
+crate::cuda::mirror!(Step, "cambi_banding.cu", "Step": weight, darkest, brightest);
 
 impl Step {
     pub const MOST: usize = 32;

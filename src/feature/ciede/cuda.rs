@@ -32,6 +32,10 @@ pub(in crate::feature) struct Arguments {
     conversion: Conversion,
     weights: Weights,
 }
+crate::cuda::mirror!(
+    Arguments, "ciede.cu", "Arguments": reference, distorted, sums, chroma_shift, sample_step,
+    lowest_chroma, steps, roots, conversion, weights
+);
 
 impl CudaExtractor for CiedeExtractor {
     type Workspace = Kernel<Arguments>;

@@ -24,6 +24,10 @@ pub struct Weights {
     /// The fit of `-2 sin(60° x) / x`, as a function of `x²`.
     sine: [f32; 4],
 }
+#[cfg(feature = "cuda")]
+crate::cuda::mirror!(
+    Weights, "ciede.cuh", "Weights": lightness, hue, hue_even, hue_odd, blue, bell, sine
+);
 
 pub const WEIGHTS: Weights = Weights {
     lightness: K_LIGHTNESS as f32,

@@ -20,6 +20,8 @@ struct Toe {
     slope: f32,
     intercept: f32,
 }
+#[cfg(feature = "cuda")]
+crate::cuda::mirror!(Toe, "ciede.cuh", "Toe": end, slope, intercept);
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
@@ -40,6 +42,11 @@ pub struct Conversion {
     shares: [[f32; 2]; 3],
     lab_toe: Toe,
 }
+#[cfg(feature = "cuda")]
+crate::cuda::mirror!(
+    Conversion, "ciede.cuh", "Conversion": luma, cr_to_red, cb_to_green, cr_to_green, cb_to_blue,
+    black, srgb_toe, gamma, gamma_octaves, shares, lab_toe
+);
 
 const LUMA: f64 = 1.0 / 219.0 / 1.055;
 const CHROMA: f64 = 1.0 / 224.0 / 1.055;

@@ -53,6 +53,8 @@ pub(super) struct Sums {
     /// The first pixel of both pictures.
     corners: [[f32; 3]; 2],
 }
+#[cfg(feature = "cuda")]
+crate::cuda::mirror!(Sums, "ciede.cu", "Sums": steps, corners);
 
 impl Sums {
     fn new<T: Sample>(frame: &Frame<PictureRef>, steps: u64) -> Self {
@@ -141,22 +143,13 @@ fn chroma_index(luma_index: usize, shift: u32, chroma_len: usize) -> usize {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::extractor::testing::Check;
+    use crate::extractor::testing::{Check, match_scalar};
 
     fn check() -> Check<CiedeExtractor> {
         Check::new(2, 2).layouts(&[Layout::Yuv420, Layout::Yuv422, Layout::Yuv444])
     }
 
-    #[test]
-    fn vector_matches_scalar() {
-        check().vector();
-    }
-
-    #[test]
-    #[cfg(feature = "cuda")]
-    fn cuda_matches_scalar() {
-        check().cuda();
-    }
+    match_scalar!(vector, cuda: check());
 
     #[test]
     fn steps_between_the_most_distant_samples_fit_an_integer() {

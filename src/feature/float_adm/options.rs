@@ -1,24 +1,14 @@
 //! The options, and what they mean for each scale.
 
 use super::formulas::View;
-use crate::extractor::options;
 use crate::feature::adm::csf::Viewing;
+use crate::feature::adm::options::adm_options;
 
-options! {
+adm_options! {
     /// The visible detail that is kept (adm2) and added (aim) at four scales, in floating point.
     pub struct FloatAdm("float_adm") {
-        /// Also writes the numerator and denominator of each ratio.
-        debug: bool = false => Output;
-        /// The largest gain in contrast that counts as kept detail. At 1, sharpening earns nothing.
-        adm_enhn_gain_limit: f64 = 100.0, 1.0..=100.0 => Suffix("egl");
-        /// The viewing distance, in heights of the display.
-        adm_norm_view_dist: f64 = 3.0, 0.75..=24.0 => Suffix("nvd");
         /// The detail that each coefficient of both pictures is credited with, to the power p.
         adm_noise_weight: f64 = 0.03125, 0.0..=1500.0 => Suffix("nw");
-        /// A factor on Barten's function in the horizontal and vertical bands.
-        adm_csf_scale: f64 = 1.0, 0.0..=50.0 => Suffix("scf");
-        /// A factor on Barten's function in the diagonal band.
-        adm_csf_diag_scale: f64 = 1.0, 0.0..=50.0 => Suffix("scfd");
         /// The height of the display, in pixels.
         adm_ref_display_height: u32 = 1080, 1..=4320 => Suffix("rdf");
         /// Contrast sensitivity: 1 is Barten's, 2 that of the paper on ADM, and the rest Watson's.
@@ -29,10 +19,6 @@ options! {
         adm_adm3_apply_hm: bool = false => Suffix("aah");
         /// The order p of the norm that sums a band.
         adm_p_norm: f64 = 3.0, 1.0..=20.0 => Suffix("apn");
-        /// The weight of adm2 in adm3. The rest goes to 1 - aim.
-        adm_dlm_weight: f64 = 0.5, 0.0..=1.0 => Suffix("dlmw");
-        /// The lowest adm3.
-        adm_min_val: f64 = 0.0, 0.0..=1.0 => Suffix("min");
         /// Unless negative, the weight of the horizontal and vertical bands at scale 0.
         adm_f1s0: f64 = -1.0, -1.0..=10.0 => Suffix("f1s0");
         /// Unless negative, the weight of the horizontal and vertical bands at scale 1.
@@ -51,8 +37,6 @@ options! {
         adm_f2s3: f64 = -1.0, -1.0..=10.0 => Suffix("f2s3");
         /// A scale that aim leaves out.
         adm_skip_aim_scale: Option<u32> = None, 0..=3 => Suffix("sasc");
-        /// Leaves out the finest scale.
-        adm_skip_scale0: bool = false => Suffix("ssz");
     }
 }
 

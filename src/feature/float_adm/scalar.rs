@@ -23,15 +23,15 @@ pub fn sums(requests: &[Request], mut pictures: [Image; 2]) -> Result<Sums> {
     Ok(sums)
 }
 
-struct Bands {
+struct SubBands {
     approximation: Image,
     details: Details<Image>,
 }
 
-fn wavelet(image: &Image) -> Result<Bands> {
+fn wavelet(image: &Image) -> Result<SubBands> {
     let (width, height) = (image.width().div_ceil(2), image.height().div_ceil(2));
     let band = || Image::zeroed(width, height);
-    let mut bands = Bands { approximation: band()?, details: [band()?, band()?, band()?] };
+    let mut bands = SubBands { approximation: band()?, details: [band()?, band()?, band()?] };
     let taps = |at: usize, len| from_fn(|tap| reflect((2 * at + tap) as isize - 1, len));
     for y in 0..height {
         let column = |x| split(taps(y, image.height()).map(|y| image.at(x, y)));

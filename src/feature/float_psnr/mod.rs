@@ -70,8 +70,7 @@ impl Extractor for FloatPsnrExtractor {
 
 #[cfg(test)]
 mod tests {
-    #[test]
-    fn vector_matches_scalar() {
-        crate::extractor::testing::Check::<super::FloatPsnrExtractor>::new(1, 1).vector();
-    }
+    use crate::extractor::testing::{Check, match_scalar};
+
+    match_scalar!(vector: Check::<super::FloatPsnrExtractor>::new(1, 1));
 }

@@ -8,13 +8,13 @@ use crate::extractor::image::Image;
 use crate::{Plane, Result, Sample};
 
 pub(super) fn sums<T: Sample>(
-    pass: &FloatVifExtractor,
+    extractor: &FloatVifExtractor,
     planes: [Plane<T>; 2],
 ) -> Result<[ScaleSums; SCALES]> {
-    let scaled = |side: usize| pass.resampler.image(pass.levels.image(planes[side])?);
+    let scaled = |side: usize| extractor.resampler.image(extractor.levels.image(planes[side])?);
     let (mut reference, mut distorted) = (scaled(0)?, scaled(1)?);
-    let mut sums = array::from_fn(|_| vec![Default::default(); pass.channels.len()]);
-    for (index, scale) in pass.scales.iter().enumerate() {
+    let mut sums = array::from_fn(|_| vec![Default::default(); extractor.channels.len()]);
+    for (index, scale) in extractor.scales.iter().enumerate() {
         if index > 0 {
             reference = scale.window.decimate(&reference, 2, scale.size)?;
             distorted = scale.window.decimate(&distorted, 2, scale.size)?;
@@ -22,7 +22,7 @@ pub(super) fn sums<T: Sample>(
         if scale.is_scored {
             let moments = moments(scale, &reference, &distorted)?;
             let rows = |&channel| row_sums(channel, &moments);
-            sums[index] = pass.channels.iter().map(rows).collect::<Result<_>>()?;
+            sums[index] = extractor.channels.iter().map(rows).collect::<Result<_>>()?;
         }
     }
     Ok(sums)

@@ -48,14 +48,14 @@ impl Level {
 }
 
 impl Pyramid {
-    pub(super) fn new(pass: &FloatVifExtractor) -> Result<Self> {
-        let level = |scale| Level::new(scale, pass.channels.len());
-        let line = || Line::new(pass.scales[0].size.0, 2);
+    pub(super) fn new(extractor: &FloatVifExtractor) -> Result<Self> {
+        let level = |scale| Level::new(scale, extractor.channels.len());
+        let line = || Line::new(extractor.scales[0].size.0, 2);
         Ok(Self {
-            unscaled: [pass.resampler.ring()?, pass.resampler.ring()?],
-            levels: pass.scales.iter().map(level).collect::<Result<_>>()?,
+            unscaled: [extractor.resampler.ring()?, extractor.resampler.ring()?],
+            levels: extractor.scales.iter().map(level).collect::<Result<_>>()?,
             lines: [line()?, line()?, line()?, line()?, line()?],
-            moments: Image::zeroed(pass.scales[0].size.0, 5)?,
+            moments: Image::zeroed(extractor.scales[0].size.0, 5)?,
         })
     }
 
@@ -63,29 +63,29 @@ impl Pyramid {
     pub(super) fn sums<S: Vector>(
         &mut self,
         simd: S,
-        pass: &FloatVifExtractor,
+        extractor: &FloatVifExtractor,
         band: Band,
         source: &dyn Fn(usize, usize, &mut [f32]),
     ) -> [ScaleSums; SCALES] {
-        self.start(pass, band);
+        self.start(extractor, band);
         while let Some(y) = self.levels[0].unmade.next() {
             for (side, unscaled) in self.unscaled.iter_mut().enumerate() {
                 let source = |y, row: &mut [f32]| source(side, y, row);
                 let scaled =
-                    |y, row: &mut [f32]| pass.resampler.row(simd, y, unscaled, source, row);
+                    |y, row: &mut [f32]| extractor.resampler.row(simd, y, unscaled, source, row);
                 self.levels[0].sides[side].advance(y..y + 1, scaled);
             }
-            self.catch_up(simd, pass, 0);
+            self.catch_up(simd, extractor, 0);
         }
         let finish = |pair: &mut [RowSums; 2]| pair.each_mut().map(|sums| sums.finish(simd));
         array::from_fn(|scale| self.levels[scale].sums.iter_mut().map(finish).collect())
     }
 
     /// Works out which rows each scale needs, from the coarsest up.
-    fn start(&mut self, pass: &FloatVifExtractor, band: Band) {
+    fn start(&mut self, extractor: &FloatVifExtractor, band: Band) {
         self.unscaled.iter_mut().for_each(Ring::restart);
         let mut feeding = None;
-        for (level, scale) in self.levels.iter_mut().zip(&pass.scales).rev() {
+        for (level, scale) in self.levels.iter_mut().zip(&extractor.scales).rev() {
             let (radius, height) = (scale.window.radius(), scale.size.1);
             let under = |rows: &Range<usize>, step: usize| {
                 let ends =
@@ -102,8 +102,8 @@ impl Pyramid {
     }
 
     /// Does all that the newest row of scale `index` allows.
-    fn catch_up<S: Vector>(&mut self, simd: S, pass: &FloatVifExtractor, index: usize) {
-        let (scale, level) = (&pass.scales[index], &mut self.levels[index]);
+    fn catch_up<S: Vector>(&mut self, simd: S, extractor: &FloatVifExtractor, index: usize) {
+        let (scale, level) = (&extractor.scales[index], &mut self.levels[index]);
         let (width, height) = scale.size;
         while !level.unscored.is_empty()
             && level.covers(&scale.window, level.unscored.start, height)
@@ -118,13 +118,13 @@ impl Pyramid {
                     &mut self.moments.row_mut(moment)[..padded(width)],
                 );
             }
-            for (&channel, sums) in pass.channels.iter().zip(&mut level.sums) {
+            for (&channel, sums) in extractor.channels.iter().zip(&mut level.sums) {
                 let rows = sums.each_mut().map(|sums| sums.next_row(simd));
                 information_row(simd, channel, &self.moments, rows);
             }
             level.unscored.start += 1;
         }
-        let Some(Scale { window, .. }) = pass.scales.get(index + 1) else { return };
+        let Some(Scale { window, .. }) = extractor.scales.get(index + 1) else { return };
         while let [finer, coarser, ..] = &mut self.levels[index..]
             && finer.covers(window, 2 * coarser.unmade.start, height)
             && let Some(y) = coarser.unmade.next()
@@ -136,7 +136,7 @@ impl Pyramid {
                 let line = line.bordered(window, width);
                 to.advance(y..y + 1, |_, row| window.across(simd, line, 2, row));
             }
-            self.catch_up(simd, pass, index + 1);
+            self.catch_up(simd, extractor, index + 1);
         }
     }
 }

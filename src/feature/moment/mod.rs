@@ -101,8 +101,7 @@ fn row_sum<S: Vector, T: Sample>(simd: S, plane: Plane<T>, y: usize) -> u64 {
 
 #[cfg(test)]
 mod tests {
-    #[test]
-    fn vector_matches_scalar() {
-        crate::extractor::testing::Check::<super::MomentExtractor>::new(1, 1).vector();
-    }
+    use crate::extractor::testing::{Check, match_scalar};
+
+    match_scalar!(vector: Check::<super::MomentExtractor>::new(1, 1));
 }

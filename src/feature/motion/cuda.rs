@@ -26,6 +26,10 @@ pub(in crate::feature) struct Arguments {
     strip_width: u32,
     strip_height: u32,
 }
+crate::cuda::mirror!(
+    Arguments, "motion.cu", "Arguments": earlier, current, sum, taps, depth, strip_width,
+    strip_height
+);
 
 impl CudaExtractor for MotionExtractor {
     type Workspace = Kernel<Arguments>;

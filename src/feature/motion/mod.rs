@@ -153,21 +153,12 @@ impl Extractor for MotionExtractor {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::extractor::testing::Check;
+    use crate::extractor::testing::{Check, match_scalar};
 
     fn check() -> Check<MotionExtractor> {
         let five_frames = Motion { motion_five_frame_window: true, ..Motion::default() };
         Check::new(3, 3).or_options([five_frames])
     }
 
-    #[test]
-    fn vector_matches_scalar() {
-        check().vector();
-    }
-
-    #[test]
-    #[cfg(feature = "cuda")]
-    fn cuda_matches_scalar() {
-        check().cuda();
-    }
+    match_scalar!(vector, cuda: check());
 }

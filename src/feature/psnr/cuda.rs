@@ -20,6 +20,7 @@ pub(in crate::feature) struct Arguments {
     distorted: Planes,
     sum: Slots,
 }
+crate::cuda::mirror!(Arguments, "psnr.cu", "Arguments": reference, distorted, sum);
 
 impl CudaExtractor for PsnrExtractor {
     type Workspace = Kernel<Arguments>;

@@ -173,16 +173,7 @@ impl Extractor for PsnrExtractor {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::extractor::testing::Check;
+    use crate::extractor::testing::{Check, match_scalar};
 
-    #[test]
-    fn vector_matches_scalar() {
-        Check::<PsnrExtractor>::new(1, 1).vector();
-    }
-
-    #[test]
-    #[cfg(feature = "cuda")]
-    fn cuda_matches_scalar() {
-        Check::<PsnrExtractor>::new(1, 1).cuda();
-    }
+    match_scalar!(vector, cuda: Check::<PsnrExtractor>::new(1, 1));
 }

@@ -27,6 +27,7 @@ struct Taps {
     taps: [f32; MAX_TAPS],
     len: u32,
 }
+crate::cuda::mirror!(Taps, "speed.cuh", "Filter": taps, len);
 
 impl From<&Filter> for Taps {
     fn from(filter: &Filter) -> Self {
@@ -44,6 +45,7 @@ struct Grids {
     width: u32,
     height: u32,
 }
+crate::cuda::mirror!(Grids, "speed.cuh", "Grids<float>": memory, width, height);
 
 impl Grids {
     fn area(self) -> usize {
@@ -58,6 +60,7 @@ struct Axis {
     weights: u64,
     stride: u64,
 }
+crate::cuda::mirror!(Axis, "speed_detail.cuh", "Axis": indices, weights, stride);
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
@@ -73,6 +76,11 @@ struct Shrinking {
     normalises: u32,
     step: f32,
 }
+crate::cuda::mirror!(
+    Shrinking, "speed_detail.cuh", "Shrinking": signals, columns = axes[0], rows = axes[1], coarse,
+    antialias, scaled_width = scaled[0], scaled_height = scaled[1], decimation, resampling_taps,
+    normalises, step
+);
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
@@ -91,6 +99,11 @@ struct Analysis {
     observer: Observer,
     unused: u32,
 }
+crate::cuda::mirror!(
+    Analysis, "speed.cuh", "Analysis": coarse, detail, centred, columns, means, sources, distances,
+    negligible, unit_entropy, log2_series, local_mean, noise = observer.noise,
+    threshold = observer.threshold, weighting = observer.weighting, unused
+);
 
 /// One plane's result.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -99,6 +112,7 @@ struct Outcome {
     mean: f32,
     regular: u32,
 }
+crate::cuda::mirror!(Outcome, "speed_entropy.cuh", "Distance": mean, regular);
 
 /// The buffers that the arguments point into.
 struct Memory<'a> {

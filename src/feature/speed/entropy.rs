@@ -18,11 +18,11 @@ pub(super) const UNIT_ENTROPY: f64 = 4.094_191_170_361_282;
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub(super) struct Observer {
-    noise: f32,
+    pub noise: f32,
     /// A block is invisible if both of its entropies are below this.
-    threshold: f32,
+    pub threshold: f32,
     /// The value of `speed_weight_var_mode`.
-    weighting: u32,
+    pub weighting: u32,
 }
 
 impl Observer {

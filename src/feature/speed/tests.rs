@@ -1,7 +1,7 @@
 use super::*;
 use crate::extractor::image::Resampling;
-use crate::extractor::testing::Check;
 use crate::extractor::testing::support::clip::{Clip, Content};
+use crate::extractor::testing::{Check, match_scalar};
 use crate::{Error, Feature, Layout, Picture, Scorer, Scores};
 
 const COLOUR: &[Layout] = &[Layout::Yuv444, Layout::Yuv422, Layout::Yuv420];
@@ -41,18 +41,7 @@ fn check_temporal() -> Check<SpeedExtractor<SpeedTemporal>> {
         .or_options([with(0.95, Resampling::Lanczos4)])
 }
 
-#[test]
-fn vector_matches_scalar() {
-    check_chroma().vector();
-    check_temporal().vector();
-}
-
-#[test]
-#[cfg(feature = "cuda")]
-fn cuda_matches_scalar() {
-    check_chroma().cuda();
-    check_temporal().cuda();
-}
+match_scalar!(vector, cuda: check_chroma(), check_temporal());
 
 fn score(feature: impl Into<Feature>, clip: Clip, frames: usize) -> Result<Scores> {
     score_pairs(feature, (0..frames).map(|frame| clip.frame(frame)))

@@ -30,6 +30,7 @@ struct Source {
     value_bytes: u32,
     step: f32,
 }
+crate::cuda::mirror!(Source, "ssim.cuh", "Source": sides, value_bytes, step);
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
@@ -41,6 +42,10 @@ struct ShrinkArguments {
     anchor: f32,
     padding: u32,
 }
+crate::cuda::mirror!(
+    ShrinkArguments, "ssim_reduce.cu", "ShrinkArguments": source, shrunk, factor, weight, anchor,
+    padding
+);
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
@@ -50,6 +55,9 @@ struct HalveArguments {
     taps: [[f32; 5]; 5],
     anchor: f32,
 }
+crate::cuda::mirror!(
+    HalveArguments, "ssim_reduce.cu", "HalveArguments": source, halved, taps, anchor
+);
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
@@ -64,6 +72,10 @@ struct MeasureArguments {
     tiles_a_block: u32,
     padding: u32,
 }
+crate::cuda::mirror!(
+    MeasureArguments, "ssim.cu", "Arguments": source, losses, taps, anchor, c1, c2, unit,
+    tiles_a_block, padding
+);
 
 /// How many tiles cover `planes`, less `border` rows and columns.
 fn tiles(planes: Pair, border: usize, tile: [usize; 2]) -> [usize; 2] {
@@ -72,13 +84,13 @@ fn tiles(planes: Pair, border: usize, tile: [usize; 2]) -> [usize; 2] {
 }
 
 /// A kernel that makes one scale of each frame, and the planes that it fills.
-struct Stage<A> {
+struct Launch<A> {
     kernel: Kernel<A>,
     planes: Pair,
     _memory: DeviceBuffer,
 }
 
-impl<A: Pod> Stage<A> {
+impl<A: Pod> Launch<A> {
     fn new(gpu: &Gpu, name: &'static str, capacity: usize, size: (usize, usize)) -> Result<Self> {
         let (width, height) = size;
         let pitch = padded(width) * size_of::<f32>();
@@ -103,7 +115,7 @@ impl<A: Pod> Stage<A> {
     }
 }
 
-impl Stage<ShrinkArguments> {
+impl Launch<ShrinkArguments> {
     fn shrink(&self, batch: &Batch, source: Source, pyramid: &Pyramid) -> Result<Source> {
         let arguments = ShrinkArguments {
             source,
@@ -117,7 +129,7 @@ impl Stage<ShrinkArguments> {
     }
 }
 
-impl Stage<HalveArguments> {
+impl Launch<HalveArguments> {
     fn halve(&self, batch: &Batch, source: Source) -> Result<Source> {
         let (halved, taps, anchor) = (self.planes, pyramid::LOW_PASS, pyramid::ANCHOR);
         let [across, down] = tiles(halved, 0, HALVE_TILE);
@@ -129,9 +141,9 @@ pub(in crate::feature) struct Workspace {
     /// For each scale.
     measures: Vec<Kernel<MeasureArguments>>,
     /// Makes the finest scale, unless that is the pictures themselves.
-    shrink: Option<Stage<ShrinkArguments>>,
+    shrink: Option<Launch<ShrinkArguments>>,
     /// Makes each of the others.
-    halvings: Vec<Stage<HalveArguments>>,
+    halvings: Vec<Launch<HalveArguments>>,
 }
 
 fn measure(
@@ -168,8 +180,8 @@ impl<V: Variant> CudaExtractor for SsimExtractor<V> {
             let name = if pyramid.has_exact_windows(scale) { "ssim_exact" } else { "ssim_fused" };
             Kernel::load(gpu, MEASURE_PTX, name)
         };
-        let shrink = || Stage::new(gpu, shrink, capacity, pyramid.base());
-        let halving = |size| Stage::new(gpu, halve, capacity, size);
+        let shrink = || Launch::new(gpu, shrink, capacity, pyramid.base());
+        let halving = |size| Launch::new(gpu, halve, capacity, size);
         Ok(Workspace {
             measures: (0..pyramid.scales).map(measure).collect::<Result<_>>()?,
             shrink: (pyramid.shrink > 1).then(shrink).transpose()?,

@@ -84,7 +84,7 @@ impl Variant for FloatMsSsim {
 mod tests {
     use super::*;
     use crate::Layout;
-    use crate::extractor::testing::Check;
+    use crate::extractor::testing::{Check, match_scalar};
     use crate::feature::ssim::SsimExtractor;
 
     fn check() -> Check<SsimExtractor<FloatMsSsim>> {
@@ -92,14 +92,5 @@ mod tests {
         Check::new(176, 176).layouts(&[Layout::Yuv400]).and_sizes(quick)
     }
 
-    #[test]
-    fn vector_matches_scalar() {
-        check().vector();
-    }
-
-    #[test]
-    #[cfg(feature = "cuda")]
-    fn cuda_matches_scalar() {
-        check().cuda();
-    }
+    match_scalar!(vector, cuda: check());
 }

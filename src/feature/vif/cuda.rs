@@ -49,6 +49,9 @@ struct Limit {
     is_whole: u32,
     unused: u32,
 }
+crate::cuda::mirror!(
+    Limit, "vif_information.cuh", "Limit": square, whole, largest, is_whole, unused
+);
 
 impl Limit {
     fn new(limit: f64) -> Self {
@@ -71,6 +74,10 @@ struct Constants {
     log_one: u32,
     unused: u32,
 }
+crate::cuda::mirror!(
+    Constants, "vif_information.cuh", "Constants": epsilon, limits, limit_count, noise, centre,
+    centre_log, polynomial, log_one, unused
+);
 
 impl Constants {
     fn new(limits: &[f64]) -> Self {
@@ -90,7 +97,7 @@ impl Constants {
 
 /// A lane's share of the band matrix of `window`, whose `8 * N` outputs lie `2 / N` inputs apart.
 /// `kernels/vif_filter.cuh` describes the layout.
-fn band<const N: usize>(window: &[u16], lane: usize) -> [[[u8; 8]; N]; 2] {
+fn matrix<const N: usize>(window: &[u16], lane: usize) -> [[[u8; 8]; N]; 2] {
     let weight = |block: usize, index: usize| {
         let (output, input) = (8 * block + lane / 4, index / 4 * 16 + lane % 4 * 4 + index % 4);
         let tap = (input + window.len() / 2).checked_sub(REACH + output * 2 / N);
@@ -101,14 +108,15 @@ fn band<const N: usize>(window: &[u16], lane: usize) -> [[[u8; 8]; N]; 2] {
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
-struct Bands {
+struct Matrices {
     window: [[[u8; 8]; 2]; 2],
     halving: [[[u8; 8]; 1]; 2],
 }
+crate::cuda::mirror!(Matrices, "vif.cu", "Matrices": window, halving);
 
-fn bands(scale: usize) -> [Bands; 32] {
+fn matrices(scale: usize) -> [Matrices; 32] {
     let next = WINDOWS.get(scale + 1).copied().unwrap_or_default();
-    from_fn(|lane| Bands { window: band(WINDOWS[scale], lane), halving: band(next, lane) })
+    from_fn(|lane| Matrices { window: matrix(WINDOWS[scale], lane), halving: matrix(next, lane) })
 }
 
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -117,18 +125,22 @@ struct Arguments {
     pictures: [Planes; 2],
     halved: [Planes; 2],
     sums: Slots,
-    bands: u64,
+    matrices: u64,
     constants: Constants,
     shift: u32,
     stripe_width: u32,
     is_scored: u32,
     unused: u32,
 }
+crate::cuda::mirror!(
+    Arguments, "vif.cu", "Arguments": pictures, halved, sums, matrices, constants, shift,
+    stripe_width, is_scored, unused
+);
 
 pub(in crate::feature) struct Workspace {
     finest: Kernel<Arguments>,
     coarser: Kernel<Arguments>,
-    bands: DeviceBuffer,
+    matrices: DeviceBuffer,
     /// Both pictures at each scale but the first.
     halved: Vec<DeviceBuffer>,
 }
@@ -174,7 +186,7 @@ impl CudaExtractor for VifExtractor {
         Ok(Workspace {
             finest: Kernel::load(gpu, ptx, finest)?,
             coarser: Kernel::load(gpu, ptx, "vif_16")?,
-            bands: DeviceBuffer::with_contents(gpu, &from_fn::<_, SCALES, _>(bands))?,
+            matrices: DeviceBuffer::with_contents(gpu, &from_fn::<_, SCALES, _>(matrices))?,
             halved: (1..SCALES).map(halved).collect::<Result<_>>()?,
         })
     }
@@ -194,7 +206,8 @@ impl CudaExtractor for VifExtractor {
                 pictures,
                 halved: self.planes(workspace, scale + 1),
                 sums: batch.results.offset(scale * size_of::<ScaleSums>()),
-                bands: workspace.bands.address() + (scale * size_of::<[Bands; 32]>()) as u64,
+                matrices: workspace.matrices.address()
+                    + (scale * size_of::<[Matrices; 32]>()) as u64,
                 constants: Constants::new(&self.limits),
                 shift: (pictures[0].peak as u16).leading_zeros(),
                 stripe_width: stripe_width as u32,
@@ -203,7 +216,7 @@ impl CudaExtractor for VifExtractor {
             };
             let kernel = if scale == 0 { &workspace.finest } else { &workspace.coarser };
             let grid = [width.div_ceil(stripe_width), height.div_ceil(WARPS * SIDE)];
-            // SAFETY: the kernel reads within `pictures` and the bands, and writes within the pitch
+            // SAFETY: the kernel reads within `pictures` and the matrices, and writes within the pitch
             // of `halved` and to one scale's sums.
             unsafe { batch.launch(kernel, grid, [32, WARPS], &arguments)? };
             pictures = arguments.halved;

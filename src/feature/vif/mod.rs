@@ -10,6 +10,8 @@ mod scalar;
 mod score;
 mod simd;
 
+use std::slice;
+
 use bytemuck::{Pod, Zeroable};
 
 use crate::extractor::{Band, Extractor, Frame, Metric, Needs, Sink, options};
@@ -49,8 +51,8 @@ const WINDOWS: [&[u16]; SCALES] = [
 const NOISE: i32 = 2 << 16;
 /// Added to the variance that divides the covariance.
 const EPSILON: f64 = 65536.0 * 1e-10;
-/// How many gain limits one pass serves.
-const MAX_LIMITS: usize = 4;
+/// How many gain limits one extractor serves.
+const MAX_LIMITS: usize = include!("../../../kernels/vif_max_limits.inc");
 
 /// The sums over one scale. Information counts in 2048ths of a bit.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
@@ -65,6 +67,8 @@ pub(super) struct ScaleSums {
     /// What the distorted picture keeps of it, under each gain limit.
     kept: [u64; MAX_LIMITS],
 }
+#[cfg(feature = "cuda")]
+crate::cuda::mirror!(ScaleSums, "vif.cu", "Sums": flat, flat_variance, reference, kept);
 
 pub(super) struct VifExtractor {
     requests: Vec<Vif>,
@@ -131,21 +135,23 @@ impl Extractor for VifExtractor {
         band: Band,
         scratch: &mut simd::Scratch,
     ) -> Result<Self::Sums> {
-        self.vector_with::<S, T>(simd, Plain, frame, band, scratch)
+        Ok(self.vector_shared::<S, T>(simd, Plain, slice::from_ref(frame), band, scratch)?[0])
     }
 
-    fn vector_with<S: Vector, T: Sample>(
+    fn vector_shared<S: Vector, T: Sample>(
         &self,
         simd: S,
         dots: impl Dots<S>,
-        frame: &Frame<PictureRef>,
+        frames: &[Frame<PictureRef>],
         band: Band,
         scratch: &mut simd::Scratch,
-    ) -> Result<Self::Sums> {
+    ) -> Result<Vec<Self::Sums>> {
         match (self.is_tiny(), band.index) {
-            (false, _) => Ok(simd::measure::<S, T>(simd, dots, self, lumas(frame), band, scratch)),
-            (true, 0) => self.scalar::<T>(frame),
-            (true, _) => Ok(Self::Sums::default()),
+            (false, _) => {
+                simd::measure::<S, T>(simd, dots, self, frames.iter().map(lumas), band, scratch)
+            }
+            (true, 0) => frames.iter().map(|frame| self.scalar::<T>(frame)).collect(),
+            (true, _) => Ok(vec![Self::Sums::default(); frames.len()]),
         }
     }
 
@@ -173,7 +179,7 @@ impl Extractor for VifExtractor {
 mod tests {
     use super::*;
     use crate::Layout;
-    use crate::extractor::testing::Check;
+    use crate::extractor::testing::{Check, match_scalar};
 
     pub fn check() -> Check<VifExtractor> {
         let limited = |vif_enhn_gain_limit| Vif { vif_enhn_gain_limit, ..Vif::default() };
@@ -187,14 +193,5 @@ mod tests {
             .and_sizes((577..=593).map(|height| (height - 560, height)))
     }
 
-    #[test]
-    fn vector_matches_scalar() {
-        check().vector();
-    }
-
-    #[test]
-    #[cfg(feature = "cuda")]
-    fn cuda_matches_scalar() {
-        check().cuda();
-    }
+    match_scalar!(vector, cuda: check());
 }

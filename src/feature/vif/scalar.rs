@@ -133,17 +133,17 @@ fn measure_last(levels: &[Level], limits: &[f64]) -> ScaleSums {
 }
 
 pub(super) fn measure<T: Sample>(
-    pass: &VifExtractor,
+    extractor: &VifExtractor,
     planes: [Plane<T>; 2],
 ) -> Result<[ScaleSums; SCALES]> {
-    let (width, height, shift) = (planes[0].width, planes[0].height, 16 - pass.format.depth());
+    let (width, height, shift) = (planes[0].width, planes[0].height, 16 - extractor.format.depth());
     let row = |y| (0..width).map(|x| planes.map(|plane| plane.at(x, y) << shift)).collect();
     let mut levels = vec![Level::new(width, height, row)?];
     for scale in 1..SCALES {
         levels.push(levels[scale - 1].halved(WINDOWS[scale])?);
     }
-    Ok(std::array::from_fn(|scale| match scale < pass.first_scale {
+    Ok(std::array::from_fn(|scale| match scale < extractor.first_scale {
         true => ScaleSums::default(),
-        false => measure_last(&levels[..=scale], &pass.limits),
+        false => measure_last(&levels[..=scale], &extractor.limits),
     }))
 }

@@ -5,6 +5,7 @@ use super::gain::{Amplify, Gain};
 use super::lanes::{Lanes, load_group, padded, store_group};
 use super::weigh::Weigh;
 use crate::Result;
+use crate::feature::adm::border::BORDER;
 use crate::feature::adm::scale::{Cubes, Variant};
 use crate::memory::Buffer;
 use crate::simd::*;
@@ -89,8 +90,7 @@ impl<C: Amplify + Weigh> Mask<C> {
         }
         // The first and the last column are scored only where they are the band's.
         for row in &mut self.columns {
-            let row = &mut row[..];
-            (row[MARGIN - 1], row[MARGIN + len]) = (row[MARGIN + 1], row[MARGIN + len - 1]);
+            BORDER.fill_margins(row, MARGIN, len, 1);
         }
     }
 

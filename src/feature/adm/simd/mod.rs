@@ -35,31 +35,38 @@ impl Levels {
     }
 }
 
+/// The sums of each encode. `planes` has the reference's luma, and then that of each.
 pub(super) fn sums<S: Vector, T: Sample>(
     simd: S,
     scales: &[Scale; SCALES],
-    planes: [Plane<T>; 2],
+    planes: &[Plane<T>],
     band: Band,
     Levels { first, later }: &mut Levels,
-) -> [ScaleSums; SCALES] {
-    let rows = Extent::of(scales, 1, |len| band.of(len));
+) -> Result<Vec<[ScaleSums; SCALES]>> {
+    let (rows, encodes) = (Extent::of(scales, 1, |len| band.of(len)), planes.len() - 1);
+    first.serve(&scales[0], encodes)?;
+    later
+        .iter_mut()
+        .zip(&scales[1..])
+        .try_for_each(|(level, scale)| level.serve(scale, encodes))?;
     let mut progress =
-        scales.each_ref().map(|scale| Progress::new(scale, rows[scale.index].clone()));
+        scales.each_ref().map(|scale| Progress::new(scale, rows[scale.index].clone(), encodes));
     let [ours, theirs @ ..] = &mut progress;
     while let Some(y) = ours.next_row() {
-        let added = first
-            .step(simd, ours, |row, side| row.fill_from_plane(simd, planes[side], &scales[0], y));
+        let added = first.step(simd, ours, |row, picture| {
+            row.fill_from_plane(simd, planes[picture], &scales[0], y)
+        });
         if let Some(latest) = added {
             catch_up(simd, &first.approximations, latest, later, theirs);
         }
     }
-    progress.map(|progress| progress.sums)
+    Ok((0..encodes).map(|encode| progress.each_ref().map(|scale| scale.sums[encode])).collect())
 }
 
 /// Runs `levels` as far as `input` allows, which is in up to its row `latest`.
 fn catch_up<S: Vector>(
     simd: S,
-    input: &Ring,
+    input: &[Ring],
     latest: usize,
     levels: &mut [Level<i32>],
     progress: &mut [Progress],
@@ -68,8 +75,8 @@ fn catch_up<S: Vector>(
     let scale = ours.scale;
     let is_in = |rows: &[usize; 4]| rows.iter().all(|&y| y <= latest);
     while let Some(rows) = ours.next_row().map(|y| rows_under(y, scale)).filter(is_in) {
-        let added = level.step(simd, ours, |row, side| {
-            row.fill_from_rows(simd, rows.map(|y| input.row(y, side)), scale)
+        let added = level.step(simd, ours, |row, picture| {
+            row.fill_from_rows(simd, rows.map(|y| input[picture].row(y)), scale)
         });
         if let Some(latest) = added {
             catch_up(simd, &level.approximations, latest, coarser, theirs);

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::filter::{Digits, Inputs, exact, filter, rounded_digits, store_digits};
 use super::lanes::{padded, zip};
-use crate::feature::adm::border::reflect;
+use crate::feature::adm::border::{BORDER, reflect};
 use crate::feature::adm::scale::{Scale, half};
 use crate::feature::adm::{HIGH, LOW};
 use crate::simd::*;
@@ -127,9 +127,7 @@ impl Filtered {
         }
         let digits = self.passes.iter_mut().flat_map(|pass| [&mut pass.high, &mut pass.low]);
         for row in digits.filter(|row| !row.is_empty()) {
-            let (row, last) = (&mut row[..], MARGIN + end - start - 1);
-            row[MARGIN - 1] = row[MARGIN + 1];
-            (row[last + 1], row[last + 2]) = (row[last], row[last - 1]);
+            BORDER.fill_margins(row, MARGIN, end - start, 2);
         }
     }
 

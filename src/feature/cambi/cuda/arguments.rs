@@ -13,6 +13,7 @@ pub(super) struct Pixels {
     pub width: u32,
     pub height: u32,
 }
+crate::cuda::mirror!(Pixels, "cambi.cuh", "Pixels": memory, width, height);
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
@@ -24,6 +25,7 @@ pub(super) struct Pool {
     listed: u32,
     blocks_done: u32,
 }
+crate::cuda::mirror!(Pool, "cambi.cuh", "Pool": high, low, threshold, ties, listed, blocks_done);
 
 impl Pool {
     pub fn top_sum(self) -> u128 {
@@ -46,6 +48,11 @@ pub(super) struct MaskArguments {
     pub strip: [u32; 2],
     pub padding: u32,
 }
+crate::cuda::mirror!(
+    MaskArguments, "cambi_mask.cu", "Arguments": luma, marked, columns = picks[0], rows = picks[1],
+    width = size[0], height = size[1], up = shifts[0], down = shifts[1], smoothed, halved, flatness,
+    strip_width = strip[0], strip_height = strip[1], padding
+);
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
@@ -55,6 +62,7 @@ pub(super) struct ModeArguments {
     pub step: u32,
     pub padding: u32,
 }
+crate::cuda::mirror!(ModeArguments, "cambi_mode.cu", "Arguments": input, output, step, padding);
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
@@ -64,6 +72,9 @@ pub(super) struct TiledScale {
     pub first_tile: u32,
     pub tiles_across: u32,
 }
+crate::cuda::mirror!(
+    TiledScale, "cambi_banding.cu", "Scale": pixels, list, first_tile, tiles_across
+);
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
@@ -78,6 +89,10 @@ pub(super) struct BandingArguments {
     pub tile_height: u32,
     pub padding: u32,
 }
+crate::cuda::mirror!(
+    BandingArguments, "cambi_banding.cu", "Arguments": scales, pools, reciprocals, steps, largest,
+    step_count, radius, tile_height, padding
+);
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
@@ -90,3 +105,7 @@ pub(super) struct PoolArguments {
     pub is_first: u32,
     pub units_in_one: f32,
 }
+crate::cuda::mirror!(
+    PoolArguments, "cambi_pool.cu", "Arguments": lists, pools, histograms, tops, shift, is_first,
+    units_in_one
+);

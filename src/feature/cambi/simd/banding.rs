@@ -38,12 +38,13 @@ impl Findings {
     pub fn advance<S: Vector>(
         &mut self,
         simd: S,
-        pass: &CambiExtractor,
+        extractor: &CambiExtractor,
         window: &mut Window,
         entering: Option<&[u16]>,
         heat_maps: Option<&mut HeatMaps>,
     ) {
-        let (values, mut len, largest) = (&mut self.values[..], self.len, pass.visibility.largest);
+        let (values, mut len, largest) =
+            (&mut self.values[..], self.len, extractor.visibility.largest);
         let mut row = heat_maps.is_some().then(|| &mut self.row[..]);
         row.iter_mut().for_each(|row| row.fill(0.0));
         window.advance(
@@ -55,14 +56,14 @@ impl Findings {
                 if !visible.any_true() {
                     return;
                 }
-                let Some(halves) = banding(simd, pass, centres, visible.to_bitmask(), counts)
+                let Some(halves) = banding(simd, extractor, centres, visible.to_bitmask(), counts)
                 else {
                     return;
                 };
                 for half in &halves {
-                    let found = half.simd_gt(0.0);
-                    store(half.compress(found), values, len);
-                    len += found.to_bitmask().count_ones() as usize;
+                    let found = Selection::of(simd, half.simd_gt(0.0));
+                    store(found.to_front(half.bitcast()).bitcast::<S::f32s>(), values, len);
+                    len += found.count;
                 }
                 if let Some(row) = &mut row {
                     store(halves[0], row, x);
@@ -86,14 +87,14 @@ fn shows<S: Vector>(step: &Step, levels: S::u16s) -> S::mask16s {
 #[inline(always)]
 fn banding<S: Vector>(
     simd: S,
-    pass: &CambiExtractor,
+    extractor: &CambiExtractor,
     centres: &[u16],
     visible: u64,
     counts: Counts,
 ) -> Option<[S::f32s; 2]> {
     let (levels, zero) = (load(simd, centres, 0), S::u16s::splat(simd, 0));
     let (mut worst, mut found) = ([S::f32s::splat(simd, 0.0); 2], false);
-    for (group, steps) in pass.visibility.steps.as_chunks::<GROUP>().0.iter().enumerate() {
+    for (group, steps) in extractor.visibility.steps.as_chunks::<GROUP>().0.iter().enumerate() {
         let (own, others) = look_up(simd, centres, visible, counts, (group + 1) * GROUP);
         // A step is not a pixel's worst if a heavier one has as many pixels. Each of the first
         // group is heavier than the one before.
@@ -102,7 +103,8 @@ fn banding<S: Vector>(
             let other = shows::<S>(&steps[index], levels).select(others[index], zero);
             let most = other.max(to_beat);
             if most.simd_eq(to_beat).any_false() {
-                let [low, high] = weigh(simd, &pass.reciprocals, steps[index].weight, own, other);
+                let [low, high] =
+                    weigh(simd, &extractor.reciprocals, steps[index].weight, own, other);
                 (worst, found) = ([worst[0].max(low), worst[1].max(high)], true);
                 to_beat = if group == 0 { most } else { zero };
             }

@@ -46,12 +46,12 @@ pub(in crate::feature) struct Scratch {
 type FirstScale<'a> = &'a mut dyn FnMut(usize, &mut [u16]);
 
 impl Scratch {
-    pub(super) fn new(pass: &CambiExtractor) -> Result<Self> {
-        let most = |size: fn(&Pyramid) -> usize| pass.pyramids().map(size).max().unwrap_or(0);
+    pub(super) fn new(extractor: &CambiExtractor) -> Result<Self> {
+        let most = |size: fn(&Pyramid) -> usize| extractor.pyramids().map(size).max().unwrap_or(0);
         let width = most(|pyramid| pyramid.scales[0].width);
         let stages = Stages {
             mode: ModeFilter::new(width)?,
-            window: Window::new(width, most(|pyramid| pyramid.window), &pass.visibility)?,
+            window: Window::new(width, most(|pyramid| pyramid.window), &extractor.visibility)?,
             findings: Findings::new(width, most(|p| p.scales[0].width * p.scales[0].height))?,
             smaller: Buffer::zeroed(most(|p| padded(p.scales[1].width) * p.scales[1].height))?,
         };
@@ -61,7 +61,7 @@ impl Scratch {
     pub(super) fn top_sums<S: Vector, T: Sample>(
         &mut self,
         simd: S,
-        pass: &CambiExtractor,
+        extractor: &CambiExtractor,
         pyramid: &Pyramid,
         luma: Plane<T>,
         mut heat_maps: Option<&mut HeatMaps>,
@@ -72,7 +72,7 @@ impl Scratch {
         std::array::from_fn(|index| {
             let first = (index == 0).then_some(&mut first as FirstScale);
             let scale = pyramid.scales[index];
-            stages.scan(simd, pass, pyramid, scale, first, heat_maps.as_deref_mut());
+            stages.scan(simd, extractor, pyramid, scale, first, heat_maps.as_deref_mut());
             pool::sum_of_largest(simd, stages.findings.take(), scale.top)
         })
     }
@@ -83,7 +83,7 @@ impl Stages {
     fn scan<S: Vector>(
         &mut self,
         simd: S,
-        pass: &CambiExtractor,
+        extractor: &CambiExtractor,
         pyramid: &Pyramid,
         Scale { width, height, .. }: Scale,
         mut first: Option<FirstScale>,
@@ -105,7 +105,7 @@ impl Stages {
             }
             let centre_is_inside = (1..=height).contains(&y.saturating_sub(pyramid.radius()));
             let heat_maps = heat_maps.as_deref_mut().filter(|_| centre_is_inside);
-            self.findings.advance(simd, pass, &mut self.window, filtered, heat_maps);
+            self.findings.advance(simd, extractor, &mut self.window, filtered, heat_maps);
         }
     }
 }

@@ -74,9 +74,9 @@ fn sift<S: Vector>(simd: S, values: &mut [f32], [low, high]: [f32; 2]) -> (u128,
             let above = vector.simd_gt(high);
             let halves = above.select(vector, zero).widen();
             sums = (sums.0 + halves.0, sums.1 + halves.1);
-            let kept = vector.simd_ge(low) & !above;
-            store(vector.compress(kept), values, len);
-            len += kept.to_bitmask().count_ones() as usize;
+            let kept = Selection::of(simd, vector.simd_ge(low) & !above);
+            store(kept.to_front(vector.bitcast()).bitcast::<S::f32s>(), values, len);
+            len += kept.count;
         }
         total += units((sums.0 + sums.1).reduce_sum());
     }

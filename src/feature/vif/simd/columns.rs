@@ -37,7 +37,7 @@ impl Columns {
 
     /// Filters the steps of `tile` that hold `rows`.
     #[simd]
-    pub fn fill<S: Vector, T, const SCALE: usize>(
+    pub fn fill<S: Vector, T, const SCALE: usize, const LEADS: bool>(
         &mut self,
         simd: S,
         dots: impl Dots<S>,
@@ -51,13 +51,13 @@ impl Columns {
         for row in rows.step_by(STEP) {
             let slots = under_step::<S, T, SCALE>(tile, row);
             let out = &mut self.0[left + row * row_len..][..STEP * row_len];
-            for sample in plane::X..plane::UPPER {
+            for sample in plane::first(LEADS)..plane::UPPER {
                 let means = filter.down::<T>(slots, sample, starting(simd, ROUNDED));
                 for (row, &mean) in means.iter().enumerate() {
                     store(upper_halves(simd, mean), out, row * row_len + sample * pitch);
                 }
             }
-            for product in 0..plane::PRODUCTS {
+            for product in plane::first(LEADS)..plane::PRODUCTS {
                 let (upper, lower) = (plane::UPPER + product, plane::LOWER + product);
                 let mut means = starting(simd, 0);
                 if size_of::<T>() == 2 {

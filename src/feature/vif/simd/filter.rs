@@ -27,6 +27,12 @@ pub(super) mod plane {
     pub const YY: usize = 1;
     pub const XY: usize = 2;
     pub const PRODUCTS: usize = 3;
+
+    /// The first sample, and the first product, that an encode filters. [`X`] and [`XX`] are left
+    /// to the one that leads.
+    pub const fn first(leads: bool) -> usize {
+        if leads { 0 } else { 1 }
+    }
 }
 
 /// How far the input of a scale starts before its output: the window's radius, made even.

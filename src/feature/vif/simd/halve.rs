@@ -16,7 +16,7 @@ use crate::{Format, Plane, Result};
 pub(super) struct Halved {
     pictures: [Buffer<u16>; 2],
     stride: usize,
-    /// Those of the whole scale.
+    /// The width and height of the whole scale, of which this is a section.
     size: [usize; 2],
     /// The rows that are here.
     pub rows: Range<usize>,
@@ -34,16 +34,22 @@ impl Halved {
         Ok(Self { pictures, stride, size: [width, height], rows: 0..0, blurred })
     }
 
-    pub fn source(&self) -> Source<'_, u16> {
-        let ([width, height], stride, peak) = (self.size, self.stride, u16::MAX);
-        let plane = |samples| Plane { samples, stride, width, height: self.rows.len(), peak };
-        let planes = self.pictures.each_ref().map(|samples| plane(&samples[..]));
-        Source { planes, top: self.rows.start, height, depth: 16 }
+    /// The source of each encode. Only the first has made the reference.
+    pub fn sources(encodes: &[Self]) -> Vec<Source<'_, u16>> {
+        let Self { pictures: [reference, _], stride, size: [width, height], rows, .. } =
+            &encodes[0];
+        let (stride, width, peak) = (*stride, *width, u16::MAX);
+        let plane = |samples| Plane { samples, stride, width, height: rows.len(), peak };
+        let planes =
+            encodes.iter().map(|encode| [plane(&reference[..]), plane(&encode.pictures[1][..])]);
+        planes
+            .map(|planes| Source { planes, top: rows.start, height: *height, depth: 16 })
+            .collect()
     }
 
     /// Takes in a tile of the scale above, `SCALE`.
     #[simd]
-    pub fn blur_down<S: Vector, T, const SCALE: usize>(
+    pub fn blur_down<S: Vector, T, const SCALE: usize, const LEADS: bool>(
         &mut self,
         simd: S,
         dots: impl Dots<S>,
@@ -56,7 +62,7 @@ impl Halved {
         let steps = self.blurred[left..].chunks_exact_mut(STEP * pitch::<S>());
         for (row, lines) in (0..height).step_by(STEP).zip(steps) {
             let slots = under_step::<S, T, SCALE>(tile, row);
-            for picture in plane::X..plane::UPPER {
+            for picture in plane::first(LEADS)..plane::UPPER {
                 let means = filter.down::<T>(slots, picture, starting(simd, ROUNDED));
                 for (row, &mean) in means.iter().enumerate() {
                     store(upper_halves(simd, mean), lines, (2 * row + picture) * pitch::<S>());
@@ -67,7 +73,7 @@ impl Halved {
 
     /// Writes these `rows` of the section, from the tile that starts at column `x` of the scale above.
     #[simd]
-    pub fn blur_across<S: Vector, const SCALE: usize>(
+    pub fn blur_across<S: Vector, const SCALE: usize, const LEADS: bool>(
         &mut self,
         simd: S,
         dots: impl Dots<S>,
@@ -77,12 +83,17 @@ impl Halved {
         let filter = const { Taps::<1>::new((SCALE + 1) % SCALES, reach(SCALE), 2) }.on(simd, dots);
         let (start, half) = ([S::u32s::splat(simd, UNBIASED + ROUNDED); 2], S::u16s::LEN / 2);
         let [reference, distorted] = &mut self.pictures;
-        let (mut pictures, stride) = ([&mut reference[..], &mut distorted[..]], self.stride);
+        let (pictures, stride) = ([&mut reference[..], &mut distorted[..]], self.stride);
         for (y, lines) in rows.zip(self.blurred[x..].chunks_exact(2 * pitch::<S>())) {
-            let [[reference, distorted]] = filter.across(lines, [0, 1], start);
+            let [[reference, distorted]] = match LEADS {
+                true => filter.across(lines, [0, 1], start),
+                false => [[filter.across(lines, [1], [start[1]])[0][0]; 2]],
+            };
             let both = (reference >> 16).narrow(distorted >> 16);
-            for (picture, samples) in pictures.iter_mut().zip(both.as_slice().chunks_exact(half)) {
-                let out = &mut picture[y * stride + x / 2..][..half];
+            for (index, samples) in
+                both.as_slice().chunks_exact(half).enumerate().skip(plane::first(LEADS))
+            {
+                let out = &mut pictures[index][y * stride + x / 2..][..half];
                 prefetch(out.as_ptr().wrapping_add(2 * WIDEST));
                 out.copy_from_slice(samples);
             }

@@ -7,34 +7,47 @@ use crate::simd::*;
 
 // The powers of a place, whose logarithms are summed. Each includes the eye's noise.
 
-/// The reference's variance.
-const REFERENCE: usize = 0;
 /// The distorted picture's variance that the gain does not explain.
-const RESIDUAL: usize = 1;
-/// From here on, that plus what the gain does explain under each limit.
-const KEPT: usize = 2;
+const RESIDUAL: usize = 0;
+/// From here on, that plus what the gain does explain under each limit. The reference's variance
+/// comes last, but not in a follower.
+const KEPT: usize = 1;
 
 /// Moves all places of `queue` into `sums`.
-pub(super) fn add<S: Vector>(simd: S, queue: &mut Queue, limits: &[f64], sums: &mut ScaleSums) {
-    match limits.len() {
-        1 => add_powers::<S, { KEPT + 1 }>(simd, queue, limits, sums),
-        2 => add_powers::<S, { KEPT + 2 }>(simd, queue, limits, sums),
-        3 => add_powers::<S, { KEPT + 3 }>(simd, queue, limits, sums),
-        _ => add_powers::<S, { KEPT + MAX_LIMITS }>(simd, queue, limits, sums),
-    }
+pub(super) fn add<S: Vector>(
+    simd: S,
+    leads: bool,
+    queue: &mut Queue,
+    limits: &[f64],
+    sums: &mut ScaleSums,
+) {
+    const { assert!(MAX_LIMITS == 4) };
+    let add = match (leads, limits.len()) {
+        (false, 1) => add_powers::<S, 2, 1>,
+        (false, 2) => add_powers::<S, 3, 2>,
+        (false, 3) => add_powers::<S, 4, 3>,
+        (false, _) => add_powers::<S, 5, 4>,
+        (true, 1) => add_powers::<S, 3, 1>,
+        (true, 2) => add_powers::<S, 4, 2>,
+        (true, 3) => add_powers::<S, 5, 3>,
+        (true, _) => add_powers::<S, 6, 4>,
+    };
+    add(simd, queue, limits, sums);
 }
 
+/// Sums the logarithms of `N` powers, of which `LIMITS` are kept ones.
+///
 /// A vector takes too long for the processor to overlap it with the next by itself. So each turn
 /// divides for one, finds the powers of the one before, and takes the logarithms of a third.
 #[simd]
-fn add_powers<S: Vector, const N: usize>(
+fn add_powers<S: Vector, const N: usize, const LIMITS: usize>(
     simd: S,
     queue: &mut Queue,
     limits: &[f64],
     sums: &mut ScaleSums,
 ) {
     align_spills();
-    let (places, limits) = (queue.drain(simd), &limits[..N - KEPT]);
+    let (places, limits) = (queue.drain(simd), &limits[..LIMITS]);
     let (mut logs, eye) = (Logs::<S, N>::new(simd), S::i32s::splat(simd, NOISE));
     let (mut gains, mut powers) = (Gains::of(simd, places.load(simd, 0)), [eye; N]);
     for vector in 1..places.vectors {
@@ -44,11 +57,13 @@ fn add_powers<S: Vector, const N: usize>(
         gains = next;
     }
     logs.add(simd, powers);
-    let mut eye_log = Logs::new(simd);
-    eye_log.add(simd, [eye]);
-    let eye_logs = eye_log.total(0).wrapping_mul(places.vectors as u32);
-    sums.reference += u64::from(logs.total(REFERENCE).wrapping_sub(eye_logs));
-    for (sum, power) in sums.kept.iter_mut().zip(KEPT..N) {
+    if KEPT + LIMITS < N {
+        let mut eye_log = Logs::new(simd);
+        eye_log.add(simd, [eye]);
+        let eye_logs = eye_log.total(0).wrapping_mul(places.vectors as u32);
+        sums.reference += u64::from(logs.total(N - 1).wrapping_sub(eye_logs));
+    }
+    for (sum, power) in sums.kept.iter_mut().zip(KEPT..KEPT + LIMITS) {
         *sum += u64::from(logs.total(power).wrapping_sub(logs.total(RESIDUAL)));
     }
 }
@@ -73,7 +88,9 @@ impl<S: Vector> Gains<S> {
         let (Self { gain, x, xy }, y): (_, [_; 2]) = (self, simd.to_f64s(places[1]).into());
         let residual = each!(half in 0, 1 => y[half] - gain[half] * xy[half]);
         let mut powers = [simd.round_down_f64s(residual).max(0) + NOISE; N];
-        powers[REFERENCE] = places[0] + NOISE;
+        if KEPT + limits.len() < N {
+            powers[N - 1] = places[0] + NOISE;
+        }
         for (power, &limit) in powers[KEPT..].iter_mut().zip(limits) {
             let gain = each!(half in 0, 1 => gain[half].min(limit));
             *power +=

@@ -13,6 +13,9 @@
 //! | [`halve`] | the next scale |
 //!
 //! [`filter`] has the arithmetic that they share.
+//!
+//! Encodes of one reference take turns in each line of tiles. The first `LEADS`: it alone filters
+//! the reference and its square, and the followers take over what it finds.
 
 mod columns;
 mod filter;
@@ -28,6 +31,7 @@ use std::ops::Range;
 
 use super::{SCALES, ScaleSums, VifExtractor};
 use crate::extractor::Band;
+use crate::memory::{Buffer, grow_to};
 use crate::simd::*;
 use crate::{Format, Plane, Result, Sample};
 use columns::Columns;
@@ -35,6 +39,7 @@ use halve::Halved;
 use products::Products;
 use queue::Queue;
 use source::Source;
+use variance::ReferenceTile;
 
 /// The rows that are filtered together, and share their loads.
 const STEP: usize = 4;
@@ -49,24 +54,38 @@ const SECTION: usize = 18 * GRAIN;
 /// The rows of each coarser scale that a section needs on either side of its own, made even.
 const HALO: [usize; SCALES] = [0, 8, 4, 2];
 
-/// The memory of the stages.
-struct Stages {
+/// The most columns that several encodes walk at once. It bounds what they keep in the cache.
+const STRIPE: usize = 64 * WIDEST;
+
+/// The memory that each encode has to itself.
+struct Own {
     products: Products,
-    columns: Columns,
     queue: Queue,
 }
 
+/// It grows to the number of encodes.
 pub(in crate::feature) struct Scratch {
-    stages: Stages,
-    coarser: [Halved; SCALES - 1],
+    own: Vec<Own>,
+    coarser: [Vec<Halved>; SCALES - 1],
+    columns: Columns,
+    /// A [`ReferenceTile`] for each tile across a stripe.
+    reference: Buffer<u32>,
 }
 
 impl Scratch {
     pub fn new(format: Format) -> Result<Self> {
-        let (products, columns) = (Products::new(format)?, Columns::new(format.width())?);
-        let stages = Stages { products, columns, queue: Queue::new()? };
-        let halved = |scale| Halved::new(format, scale);
-        Ok(Self { stages, coarser: [halved(1)?, halved(2)?, halved(3)?] })
+        let (own, coarser, reference) = Default::default();
+        Ok(Self { own, coarser, columns: Columns::new(format.width())?, reference })
+    }
+
+    fn serve(&mut self, format: Format, encodes: usize) -> Result<()> {
+        if encodes > 1 && self.reference.is_empty() {
+            self.reference = Buffer::zeroed(STRIPE * ReferenceTile::COLUMN)?;
+        }
+        let own = || Ok(Own { products: Products::new(format)?, queue: Queue::new()? });
+        grow_to(&mut self.own, encodes, own)?;
+        let mut coarser = self.coarser.iter_mut().zip(1..);
+        coarser.try_for_each(|(all, scale)| grow_to(all, encodes, || Halved::new(format, scale)))
     }
 }
 
@@ -74,90 +93,174 @@ impl Scratch {
 struct Section<'a, S, D> {
     simd: S,
     dots: D,
-    pass: &'a VifExtractor,
+    extractor: &'a VifExtractor,
     /// At the finest scale.
     rows: Range<usize>,
-    stages: &'a mut Stages,
-    sums: &'a mut [ScaleSums; SCALES],
+    own: &'a mut [Own],
+    columns: &'a mut Columns,
+    reference: &'a mut [u32],
+    /// Those of each encode.
+    sums: &'a mut [[ScaleSums; SCALES]],
 }
 
 impl<S: Vector, D: Dots<S>> Section<'_, S, D> {
-    /// Adds to the sums of one scale, and fills the `next`.
-    fn walk<T: Sample, const SCALE: usize>(
+    /// Adds to each encode's sums of one scale, and fills its `next`, if there is one.
+    fn walk<T: Sample, const SCALE: usize>(&mut self, sources: &[Source<T>], next: &mut [Halved]) {
+        let width = sources[0].width();
+        let stripes = if sources.len() == 1 { 1 } else { width.div_ceil(STRIPE) };
+        let step = width.div_ceil(stripes).next_multiple_of(WIDEST);
+        for start in (0..width).step_by(step) {
+            self.walk_stripe::<T, SCALE>(sources, next, start..width.min(start + step));
+        }
+    }
+
+    fn walk_stripe<T: Sample, const SCALE: usize>(
         &mut self,
-        source: &Source<T>,
-        mut next: Option<&mut Halved>,
+        sources: &[Source<T>],
+        next: &mut [Halved],
+        stripe: Range<usize>,
     ) {
-        let (simd, dots) = (self.simd, self.dots);
-        let (sums, limits) = (&mut self.sums[SCALE], &self.pass.limits[..]);
-        let Stages { products, columns, queue } = &mut *self.stages;
+        let (simd, dots, limits) = (self.simd, self.dots, &self.extractor.limits[..]);
         let own = self.rows.start >> SCALE..self.rows.end >> SCALE;
         let halo = HALO.get(SCALE + 1).map_or(0, |halo| 2 * halo);
-        let walked = own.start.saturating_sub(halo)..(own.end + halo).min(source.height);
-        let scored = if SCALE < self.pass.first_scale { 0..0 } else { own };
-        let (width, lanes, reach) = (source.width(), S::u16s::LEN, filter::reach(SCALE));
-        // Filters along rows wait for the tiles that hold the rest of their window.
-        let lag = (2 * reach).next_multiple_of(lanes);
-        let lefts = (0..width + 2 * reach).step_by(lanes);
+        let walked = own.start.saturating_sub(halo)..(own.end + halo).min(sources[0].height);
+        let scored = if SCALE < self.extractor.first_scale { 0..0 } else { own };
+        let reach = filter::reach(SCALE);
 
-        // Each tile starts with the rows that its first step shares with the step above.
-        let mut products = products.start::<S, T, SCALE>(lefts.len());
-        let first_rows = source.rows(walked.start as isize - reach as isize, 2 * reach);
-        lefts.clone().for_each(|left| _ = products.push(simd, &first_rows, left));
-        products.move_down(2 * reach);
+        let (mut next, mut encodes) = (next.iter_mut(), Vec::new());
+        for ((source, own), sums) in sources.iter().zip(&mut *self.own).zip(&mut *self.sums) {
+            // Each tile starts with the rows that its first step shares with the step above.
+            let mut products = own.products.start::<S, T, SCALE>(stripe.end + 2 * reach);
+            let rows = source.rows(walked.start as isize - reach as isize, 2 * reach);
+            for left in (stripe.start..stripe.end + 2 * reach).step_by(S::u16s::LEN) {
+                products.push::<true>(simd, &rows, left);
+            }
+            products.move_down(2 * reach);
+            let (queue, next, sums) = (&mut own.queue, next.next(), &mut sums[SCALE]);
+            encodes.push(Walker { simd, dots, limits, source, products, queue, next, sums });
+        }
 
         for top in walked.clone().step_by(TILE) {
             let height = (walked.end - top).next_multiple_of(STEP).min(TILE);
             let within = |y: usize| y.saturating_sub(top).min(height);
-            let scored = within(scored.start)..within(scored.end);
-            let halved = (top - walked.start) / 2..(top + height - walked.start) / 2;
-            let rows = source.rows((top + reach) as isize, height);
-            for left in (0..width + lag).step_by(lanes) {
-                if left < width + 2 * reach {
-                    let tile = products.push(simd, &rows, left);
-                    columns.fill::<S, T, SCALE>(simd, dots, tile, left, scored.clone());
-                    if let Some(next) = &mut next {
-                        next.blur_down::<S, T, SCALE>(simd, dots, tile, left);
-                    }
-                }
-                let Some(x) = left.checked_sub(lag) else { continue };
-                if let Some(next) = &mut next {
-                    next.blur_across::<S, SCALE>(simd, dots, x, halved.clone());
-                }
-                let tile = variance::Tile { columns, x, width: width - x, rows: scored.clone() };
-                variance::add::<S, T, SCALE>(simd, dots, tile, &rows, queue, sums);
-                if queue.is_worth_draining() {
-                    information::add(simd, queue, limits, sums);
-                }
+            let line = Line {
+                stripe: stripe.clone(),
+                rows: top..top + height,
+                scored: within(scored.start)..within(scored.end),
+                halved: (top - walked.start) / 2..(top + height - walked.start) / 2,
+            };
+            encodes[0].walk::<true>(&line, self.columns, self.reference);
+            for follower in &mut encodes[1..] {
+                follower.walk::<false>(&line, self.columns, self.reference);
             }
-            products.move_down(height);
         }
-        information::add(simd, queue, limits, sums);
-        if let Some(next) = next {
-            next.rows = walked.start / 2..walked.end / 2;
+        for (index, Walker { queue, next, sums, .. }) in encodes.into_iter().enumerate() {
+            information::add(simd, index == 0, queue, limits, sums);
+            if let Some(next) = next {
+                next.rows = walked.start / 2..walked.end / 2;
+            }
         }
     }
 }
 
-pub(super) fn measure<S: Vector, T: Sample>(
+/// A line of tiles.
+struct Line {
+    stripe: Range<usize>,
+    rows: Range<usize>,
+    /// Counted from its top.
+    scored: Range<usize>,
+    /// The rows that it adds to the section of the next scale.
+    halved: Range<usize>,
+}
+
+/// One encode on its way down a stripe.
+struct Walker<'a, S, D, T, const SCALE: usize> {
+    simd: S,
+    dots: D,
+    limits: &'a [f64],
+    source: &'a Source<'a, T>,
+    products: products::Walk<'a, S, T, SCALE>,
+    queue: &'a mut Queue,
+    next: Option<&'a mut Halved>,
+    sums: &'a mut ScaleSums,
+}
+
+impl<S: Vector, D: Dots<S>, T: Sample, const SCALE: usize> Walker<'_, S, D, T, SCALE> {
+    fn walk<const LEADS: bool>(
+        &mut self,
+        line: &Line,
+        columns: &mut Columns,
+        reference: &mut [u32],
+    ) {
+        let (simd, dots, Line { stripe, scored, halved, .. }) = (self.simd, self.dots, line);
+        let (lanes, reach) = (S::u16s::LEN, filter::reach(SCALE));
+        // Filters along rows wait for the tiles that hold the rest of their window.
+        let lag = (2 * reach).next_multiple_of(lanes);
+        let rows = self.source.rows((line.rows.start + reach) as isize, line.rows.len());
+        let mut reference = reference.chunks_exact_mut(lanes * ReferenceTile::COLUMN);
+        for left in (stripe.start..stripe.end + lag).step_by(lanes) {
+            if left < stripe.end + 2 * reach {
+                let tile = self.products.push::<LEADS>(simd, &rows, left);
+                columns.fill::<S, T, SCALE, LEADS>(simd, dots, tile, left, scored.clone());
+                if let Some(next) = &mut self.next {
+                    next.blur_down::<S, T, SCALE, LEADS>(simd, dots, tile, left);
+                }
+            }
+            let Some(x) = left.checked_sub(lag).filter(|&x| x >= stripe.start) else { continue };
+            if let Some(next) = &mut self.next {
+                next.blur_across::<S, SCALE, LEADS>(simd, dots, x, halved.clone());
+            }
+            let (width, reference) =
+                (stripe.end - x, ReferenceTile(reference.next().unwrap_or_default()));
+            let tile = variance::Tile { columns, x, width, rows: scored.clone(), reference };
+            // A branch for each row would cost an encode that is alone some registers.
+            let (queue, sums) = (&mut *self.queue, &mut *self.sums);
+            if LEADS && tile.reference.0.is_empty() {
+                variance::add::<S, T, SCALE, true, false>(simd, dots, tile, &rows, queue, sums);
+            } else {
+                variance::add::<S, T, SCALE, LEADS, true>(simd, dots, tile, &rows, queue, sums);
+            }
+            if self.queue.is_worth_draining() {
+                information::add(simd, LEADS, self.queue, self.limits, self.sums);
+            }
+        }
+        self.products.move_down(line.rows.len());
+    }
+}
+
+/// The sums of each pair of `planes`, which all have one reference.
+pub(super) fn measure<'a, S: Vector, T: Sample>(
     simd: S,
     dots: impl Dots<S>,
-    pass: &VifExtractor,
-    planes: [Plane<T>; 2],
+    extractor: &VifExtractor,
+    planes: impl Iterator<Item = [Plane<'a, T>; 2]>,
     band: Band,
-    Scratch { stages, coarser: [half, quarter, eighth] }: &mut Scratch,
-) -> [ScaleSums; SCALES] {
-    let (height, source) = (pass.format.height(), Source::whole(planes, pass.format.depth()));
-    let grains = band.of(height.div_ceil(GRAIN));
-    let bottom = (grains.end * GRAIN).min(height);
-    let mut sums = Default::default();
+    scratch: &mut Scratch,
+) -> Result<Vec<[ScaleSums; SCALES]>> {
+    let format = extractor.format;
+    let sources: Vec<_> = planes.map(|planes| Source::whole(planes, format.depth())).collect();
+    scratch.serve(format, sources.len())?;
+    let Scratch { own, coarser, columns, reference } = scratch;
+    let reference = if sources.len() > 1 { &mut reference[..] } else { &mut [] };
+    let [half, quarter, eighth] = coarser.each_mut().map(|all| &mut all[..sources.len()]);
+    let grains = band.of(format.height().div_ceil(GRAIN));
+    let bottom = (grains.end * GRAIN).min(format.height());
+    let mut sums = vec![<[ScaleSums; SCALES]>::default(); sources.len()];
     for top in (grains.start * GRAIN..bottom).step_by(SECTION) {
         let rows = top..(top + SECTION).min(bottom);
-        let mut section = Section { simd, dots, pass, rows, stages, sums: &mut sums };
-        section.walk::<T, 0>(&source, Some(half));
-        section.walk::<u16, 1>(&half.source(), Some(quarter));
-        section.walk::<u16, 2>(&quarter.source(), Some(eighth));
-        section.walk::<u16, 3>(&eighth.source(), None);
+        let mut section =
+            Section { simd, dots, extractor, rows, own, columns, reference, sums: &mut sums };
+        section.walk::<T, 0>(&sources, half);
+        section.walk::<u16, 1>(&Halved::sources(half), quarter);
+        section.walk::<u16, 2>(&Halved::sources(quarter), eighth);
+        section.walk::<u16, 3>(&Halved::sources(eighth), &mut []);
     }
-    sums
+    let of_leader = sums[0];
+    for follower in &mut sums[1..] {
+        follower
+            .iter_mut()
+            .zip(of_leader)
+            .for_each(|(ours, theirs)| ours.reference = theirs.reference);
+    }
+    Ok(sums)
 }

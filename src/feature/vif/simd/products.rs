@@ -35,18 +35,16 @@ impl Products {
         Buffer::zeroed((kept + rows / 2 * WIDEST) * 2 * plane::COUNT).map(Self)
     }
 
-    /// Starts a walk that is `tiles` wide.
-    pub fn start<S: Vector, T, const SCALE: usize>(
-        &mut self,
-        tiles: usize,
-    ) -> Walk<'_, S, T, SCALE> {
+    /// Starts a walk whose tiles reach as far as column `end`.
+    pub fn start<S: Vector, T, const SCALE: usize>(&mut self, end: usize) -> Walk<'_, S, T, SCALE> {
+        let tiles = end.div_ceil(S::u16s::LEN);
         Walk { memory: &mut self.0, leftmost: (tiles - 1) * reach(SCALE), kinds: PhantomData }
     }
 }
 
 pub(super) struct Walk<'a, S, T, const SCALE: usize> {
     memory: &'a mut [u16],
-    /// The first slot of the leftmost tile.
+    /// The first slot of the tile at column 0.
     leftmost: usize,
     kinds: PhantomData<(S, T)>,
 }
@@ -54,7 +52,7 @@ pub(super) struct Walk<'a, S, T, const SCALE: usize> {
 impl<S: Vector, T: Sample, const SCALE: usize> Walk<'_, S, T, SCALE> {
     /// Adds `rows` to the tile that starts `reach` columns before `left`, and returns its slots.
     #[simd]
-    pub fn push(&mut self, simd: S, rows: &Rows<T>, left: usize) -> &[u16] {
+    pub fn push<const LEADS: bool>(&mut self, simd: S, rows: &Rows<T>, left: usize) -> &[u16] {
         let (len, kept) = (slot_len::<S, T>(), reach(SCALE));
         let first = self.leftmost - left / S::u16s::LEN * kept;
         let tile = &mut self.memory[first * len..][..(kept + rows.pairs().len()) * len];
@@ -67,8 +65,8 @@ impl<S: Vector, T: Sample, const SCALE: usize> Walk<'_, S, T, SCALE> {
                 even[picture] = lower_halves(simd, [upper, lower]);
                 odd[picture] = upper_halves(simd, [upper, lower]);
             }
-            store_planes::<S, T>(simd, even, slot);
-            store_planes::<S, T>(simd, odd, &mut slot[S::u16s::LEN..]);
+            store_planes::<S, T, LEADS>(simd, even, slot);
+            store_planes::<S, T, LEADS>(simd, odd, &mut slot[S::u16s::LEN..]);
         }
         tile
     }
@@ -80,11 +78,14 @@ impl<S: Vector, T: Sample, const SCALE: usize> Walk<'_, S, T, SCALE> {
 }
 
 #[inline(always)]
-fn store_planes<S: Vector, T>(simd: S, [x, y]: [S::u16s; 2], slot: &mut [u16]) {
+fn store_planes<S: Vector, T, const LEADS: bool>(simd: S, [x, y]: [S::u16s; 2], slot: &mut [u16]) {
     let stride = 2 * S::u16s::LEN;
-    store(x ^ BIAS, slot, plane::X * stride);
+    if LEADS {
+        store(x ^ BIAS, slot, plane::X * stride);
+    }
     store(y ^ BIAS, slot, plane::Y * stride);
-    for (product, a, b) in [(plane::XX, x, x), (plane::YY, y, y), (plane::XY, x, y)] {
+    let products = [(plane::XX, x, x), (plane::YY, y, y), (plane::XY, x, y)];
+    for &(product, a, b) in &products[plane::first(LEADS)..] {
         store(simd.mul_high_u16(a, b) ^ BIAS, slot, (plane::UPPER + product) * stride);
         if size_of::<T>() == 2 {
             store((a * b) ^ BIAS, slot, (plane::LOWER + product) * stride);

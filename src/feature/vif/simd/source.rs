@@ -10,7 +10,7 @@ pub(super) struct Source<'a, T> {
     pub planes: [Plane<'a, T>; 2],
     /// The row of the scale with which the planes start.
     pub top: usize,
-    /// That of the whole scale.
+    /// The height of the whole scale, about whose edges rows are mirrored.
     pub height: usize,
     pub depth: u32,
 }
@@ -46,7 +46,7 @@ pub(super) struct Rows<'a, T> {
 
 /// Where the lanes of a tile lie in a row.
 #[derive(Clone, Copy)]
-pub(super) struct Lanes<S: Vector> {
+pub(super) struct Placement<S: Vector> {
     start: usize,
     /// At a border, the byte from `start` on that each byte takes.
     mirrored: Option<S::u8s>,
@@ -60,19 +60,19 @@ impl<'a, T: Sample> Rows<'a, T> {
 
     /// The lanes from column `first` on.
     #[inline(always)]
-    pub fn lanes<S: Vector>(&self, simd: S, first: isize) -> Lanes<S> {
+    pub fn lanes<S: Vector>(&self, simd: S, first: isize) -> Placement<S> {
         let (width, lanes) = (self.plane.width, S::u16s::LEN);
         if let Some(start) = usize::try_from(first).ok().filter(|start| start + lanes <= width) {
-            return Lanes { start, mirrored: None };
+            return Placement { start, mirrored: None };
         }
         let (start, order) = mirrored_lanes(first, lanes, width);
         let bytes = load::<S, S::u16s>(simd, &order, 0) * 0x0202 + 0x0100;
-        Lanes { start, mirrored: Some(bytes.bitcast()) }
+        Placement { start, mirrored: Some(bytes.bitcast()) }
     }
 
     /// The samples of `row`, scaled to 16 bits.
     #[inline(always)]
-    pub fn load<S: Vector>(&self, simd: S, row: &[T], lanes: Lanes<S>) -> S::u16s {
+    pub fn load<S: Vector>(&self, simd: S, row: &[T], lanes: Placement<S>) -> S::u16s {
         let shift = if size_of::<T>() == 1 { 8 } else { 16 - self.depth };
         let samples = self.plane.load(simd, row, lanes.start) << shift;
         match lanes.mirrored {

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::TILE;
 use super::columns::Columns;
 use super::filter::plane::{LOWER, UPPER, X, XX, XY, Y, YY};
 use super::filter::*;
@@ -22,6 +23,32 @@ fn central<S: Vector>(simd: S, [upper, lower]: [S::u32s; 2], a: S::u32s, b: S::u
     (upper - simd.upper_words(even, odd)).cast_signed() + (lower.cast_signed() >> 16)
 }
 
+/// Moves the last of each parity's sums to `means`, and returns the others. A follower filters
+/// the encode's samples together with their products.
+#[inline(always)]
+fn take_means<V: Copy, const ALL: usize, const REST: usize>(
+    sums: [[V; ALL]; 2],
+    means: &mut [V; 2],
+) -> [[V; REST]; 2] {
+    *means = each!(parity in 0, 1 => sums[parity][REST]);
+    each!(parity in 0, 1 => *sums[parity].first_chunk().expect("all but the last"))
+}
+
+/// What the leader finds of the reference in one tile, and the followers take over. It is empty
+/// where there are none.
+pub(super) struct ReferenceTile<'a>(pub &'a mut [u32]);
+
+impl ReferenceTile<'_> {
+    /// The values for each of its columns.
+    pub const COLUMN: usize = 2 * TILE;
+
+    /// Four vectors: the means of the even and the odd columns, and then their variances.
+    #[inline(always)]
+    fn row<S: Vector>(&mut self, index: usize) -> &mut [u32] {
+        &mut self.0[index * 4 * S::u32s::LEN..][..4 * S::u32s::LEN]
+    }
+}
+
 /// The places to score.
 pub(super) struct Tile<'a> {
     pub columns: &'a Columns,
@@ -30,14 +57,24 @@ pub(super) struct Tile<'a> {
     pub width: usize,
     /// Counted from the tile's top.
     pub rows: Range<usize>,
+
+    pub reference: ReferenceTile<'a>,
 }
 
+/// A leader that `SHARES` fills the tile's `reference`.
+///
 /// Also asks the cache for the next samples of `source`, as this stage leaves memory idle.
 #[simd]
-pub(super) fn add<S: Vector, T: Sample, const SCALE: usize>(
+pub(super) fn add<
+    S: Vector,
+    T: Sample,
+    const SCALE: usize,
+    const LEADS: bool,
+    const SHARES: bool,
+>(
     simd: S,
     dots: impl Dots<S>,
-    tile: Tile,
+    mut tile: Tile,
     source: &Rows<T>,
     queue: &mut Queue,
     sums: &mut ScaleSums,
@@ -51,25 +88,49 @@ pub(super) fn add<S: Vector, T: Sample, const SCALE: usize>(
     let (mut flat_variance, mut queue) = (S::u64s::splat(simd, 0), queue.tail());
     for (index, row) in tile.columns.rows::<S>(tile.x, tile.rows.clone()).enumerate() {
         source.fetch_ahead(index, tile.x);
-        // Four planes at a time keep the multipliers busy, and share the loads of their weights.
-        let planes = [X, Y, UPPER + XX, LOWER + XX];
-        let first = filter.across(row, planes, [mean, mean, upper, lower]);
-        let reference = each!(parity in 0, 1 => {
-            let [x, _, xx @ ..] = first[parity];
-            central(simd, xx, x, x)
-        });
+        let (x, mut y, reference);
+        if LEADS {
+            // Several planes at a time keep the multipliers busy, and share the loads of weights.
+            let first =
+                filter.across(row, [X, Y, UPPER + XX, LOWER + XX], [mean, mean, upper, lower]);
+            [x, y] = each!(picture in 0, 1 => [first[0][picture], first[1][picture]]);
+            reference = each!(parity in 0, 1 => {
+                let [x, _, xx @ ..] = first[parity];
+                central(simd, xx, x, x)
+            });
+            if SHARES {
+                let shared = tile.reference.row::<S>(index);
+                let found = [x[0], x[1], reference[0].bitcast(), reference[1].bitcast()];
+                each!(i in 0, 1, 2, 3 => store(found[i], shared, i * S::u32s::LEN));
+            }
+        } else {
+            let shared = tile.reference.row::<S>(index);
+            let found: [S::u32s; 4] =
+                each!(i in 0, 1, 2, 3 => load(simd, shared, i * S::u32s::LEN));
+            (x, y, reference) =
+                ([found[0], found[1]], [mean; 2], [found[2].bitcast(), found[3].bitcast()]);
+        }
         let busy = each!(parity in 0, 1 => inside[parity] & reference[parity].simd_ge(NOISE));
         let distorted = if (busy[0] | busy[1]).all_false() {
-            let yy = filter.across(row, [UPPER + YY, LOWER + YY], [upper, lower]);
-            each!(parity in 0, 1 => {
-                let [_, y, ..] = first[parity];
-                central(simd, yy[parity], y, y).max(0)
-            })
+            let yy = match LEADS {
+                true => filter.across(row, [UPPER + YY, LOWER + YY], [upper, lower]),
+                false => take_means(
+                    filter.across(row, [UPPER + YY, LOWER + YY, Y], [upper, lower, mean]),
+                    &mut y,
+                ),
+            };
+            each!(parity in 0, 1 => central(simd, yy[parity], y[parity], y[parity]).max(0))
         } else {
-            let planes = [UPPER + YY, LOWER + YY, UPPER + XY, LOWER + XY];
-            let second = filter.across(row, planes, [upper, lower, upper, lower]);
+            let [a, b, c, d] = [UPPER + YY, LOWER + YY, UPPER + XY, LOWER + XY];
+            let second = match LEADS {
+                true => filter.across(row, [a, b, c, d], [upper, lower, upper, lower]),
+                false => take_means(
+                    filter.across(row, [a, b, c, d, Y], [upper, lower, upper, lower, mean]),
+                    &mut y,
+                ),
+            };
             let places = each!(parity in 0, 1 => {
-                let ([x, y, ..], [upper_yy, lower_yy, xy @ ..]) = (first[parity], second[parity]);
+                let (x, y, [upper_yy, lower_yy, xy @ ..]) = (x[parity], y[parity], second[parity]);
                 let distorted = central(simd, [upper_yy, lower_yy], y, y).max(0);
                 // Without covariance there is no signal, and so no information.
                 let covariance = distorted.simd_gt(0).select(central(simd, xy, x, y).max(0), zero);

@@ -1,0 +1,2 @@
+// How many gain limits one extractor serves. Rust includes this file too.
+4
