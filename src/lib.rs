@@ -1,6 +1,7 @@
 //! Netflix's VMAF video quality metric, on SIMD and CUDA, with libvmaf's scores.
 //!
-//! A [`Scorer`] takes pairs of pictures and gives [`Scores`]:
+//! A `Comparison` scores files and streams, as the `vmaf` command does. Beneath it, a [`Scorer`]
+//! takes pairs of pictures and gives [`Scores`]:
 //!
 //! ```
 //! use vmaf::{Format, Layout, Model, PictureRef, Pooling, Scorer};
@@ -52,8 +53,8 @@ mod simd;
 
 #[cfg(feature = "compare")]
 pub use compare::{
-    Align, Backend, Cancellation, Comparison, ComparisonError, FeatureSpec, Measured, ModelSpec,
-    Note, Outcome, Pairing, Plan, Planned, Preset, Progress, Scale, Surplus, Weight,
+    Align, Backend, Cancellation, Comparison, ComparisonError, Decoder, FeatureSpec, Measured,
+    ModelSpec, Note, Outcome, Pairing, Plan, Planned, Preset, Progress, Scale, Surplus, Weight,
 };
 pub use convert::{Area, Conversion, Converter, Turn};
 #[cfg(feature = "cuda")]

@@ -6,12 +6,14 @@ use std::sync::{Arc, mpsc};
 use std::thread;
 use std::time::Duration;
 
+use super::context::Context;
 use super::error::{ComparisonError, Result, refuse};
 use super::feed::Feed;
-use super::hardware::{Backend, Hardware};
+use super::hardware::{Backend, Decoder, Hardware};
 use super::job::{Job, Request};
 use super::plan::{Plan, Planner, Scale};
-use super::planned::{Context, Planned};
+use super::planned::Planned;
+use super::supply::Supply;
 use super::watch::{Cancellation, Progress, Watch};
 use super::{ModelSpec, Outcome, Preset};
 use crate::input::{Clip, InputError, Reader, Source};
@@ -155,6 +157,19 @@ impl Comparison {
         self
     }
 
+    /// What decodes encoded files when a GPU scores. It changes no score.
+    pub fn decoder(mut self, decoder: Decoder) -> Self {
+        self.hardware.decoder = decoder;
+        self
+    }
+
+    /// How many ranges of the videos to score at once, where they can be entered anywhere. By
+    /// default that follows from their length and the hardware. It changes no score.
+    pub fn ranges(mut self, count: impl Into<Option<usize>>) -> Self {
+        self.hardware.ranges = count.into();
+        self
+    }
+
     /// The number of scoring threads, in place of one for each core.
     pub fn threads(mut self, threads: usize) -> Self {
         self.hardware.threads = threads;
@@ -188,6 +203,7 @@ impl Comparison {
     pub fn plan(self) -> Result<Planned, ComparisonError> {
         let job = Job::new(&self.request)?;
         self.check(&job)?;
+        let head_start = self.hardware.head_start(&job);
         let presets = &self.request.presets;
         let is_by_hand = !presets.is_empty() || self.sources.iter().any(|source| source.skip > 0);
         let aligns = self.align == Align::Auto && !is_by_hand;
@@ -201,7 +217,9 @@ impl Comparison {
 
         let (watch, limit) = (Arc::new(self.watch), self.limit.map_or(u64::MAX, u64::from));
         let opened = open(self.sources, self.limit.is_none(), &watch)?.into_iter();
-        let mut feeds: Vec<_> = opened.map(|video| Feed::new(video, limit, isa, &watch)).collect();
+        let mut feeds: Vec<_> = opened
+            .map(|(clip, reader)| Feed::new(Supply::new(clip, limit, isa, &watch), reader))
+            .collect();
         let (reference, encodes) = feeds.split_first_mut().expect("it has a reference");
         let plans = encodes.iter_mut().zip(self.plans).map(|(encode, given)| match given {
             Some(plan) => plan.checked([reference.facts(), encode.facts()]),
@@ -221,6 +239,7 @@ impl Comparison {
             feeds,
             frames: self.frames.start.into()..self.frames.end.into(),
             settings,
+            head_start,
         })
     }
 

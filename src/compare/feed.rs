@@ -2,17 +2,15 @@
 
 use std::collections::VecDeque;
 use std::ops::Range;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use super::error::{Result, refuse};
-use super::stream::{Frame, Orders, Stream, Supply};
-use super::watch::Watch;
-use crate::input::{Clip, Facts, Reader};
-use crate::{Isa, PicturePool};
+use super::stream::Stream;
+use super::supply::{Frame, Supply};
+use crate::input::{Facts, Reader, Reading};
 
-/// How much of a video is kept while its pairing is in doubt: bytes, and least and most frames.
-const FILE_BUDGET: (u64, usize, usize) = (384 << 20, 16, 64);
-const PIPE_BUDGET: (u64, usize, usize) = (2 << 30, 32, 1024);
+/// Up to this many frames are passed over by reading them, since a seek starts a decoder.
+const NEAR: u64 = 32;
 
 pub(super) struct Feed {
     pub supply: Arc<Supply>,
@@ -29,16 +27,8 @@ pub(super) struct Feed {
 pub(super) struct Trail(Option<(Stream, Option<Frame>)>);
 
 impl Feed {
-    pub fn new((clip, reader): (Clip, Reader), limit: u64, isa: Isa, watch: &Arc<Watch>) -> Self {
-        let format = clip.facts.format;
-        let samples: usize = (0..3).map(|plane| format.plane_size(plane)).map(|(w, h)| w * h).sum();
-        let (bytes, least, most) = if clip.can_reopen() { FILE_BUDGET } else { PIPE_BUDGET };
-        let budget =
-            ((bytes / (samples * format.sample_bytes()) as u64) as usize).clamp(least, most);
-        let orders =
-            Orders { isa, chroma: true, glances: Vec::new(), pool: Arc::new(PicturePool::new) };
-        let (orders, warnings) = (Mutex::new(Arc::new(orders)), Mutex::default());
-        let supply = Supply { clip, limit, orders, warnings, watch: Arc::clone(watch), budget };
+    /// `reader` is the one that opened the video.
+    pub fn new(supply: Supply, reader: Reader) -> Self {
         Self { reader: Some(reader), ..Self::of(Arc::new(supply)) }
     }
 
@@ -74,7 +64,7 @@ impl Feed {
 
     /// Makes `frame` the first that is kept or read. A pipe must not have let it go.
     pub fn start_at(&mut self, frame: u64) -> Result<()> {
-        let is_far = frame > self.kept().end && self.supply.clip.can_seek();
+        let is_far = frame > self.kept().end + NEAR && self.supply.can_seek();
         if self.lead.is_none() || frame < self.first || is_far {
             self.lead = Some(Stream::start(&self.supply, self.reader.take(), frame)?);
             (self.first, self.kept, self.has_ended) = (frame, VecDeque::new(), false);
@@ -147,10 +137,11 @@ impl Feed {
         if self.has_ended {
             return Some(self.kept().end);
         }
-        let clip = Some(&self.supply.clip).filter(|clip| clip.can_seek())?;
-        let mut reader = clip.reopen().ok()?;
-        reader.skip(clip.skip.saturating_add(self.supply.limit)).ok()?;
-        Some(reader.position().saturating_sub(clip.skip))
+        let Supply { clip, reading, limit, .. } = &*self.supply;
+        let end = clip.skip.saturating_add(*limit);
+        let walk = || Some(clip.reader(&Reading::default(), end, false).ok()?.position());
+        let listed = reading.index.as_ref().map(|index| index.frames().min(end));
+        Some(listed.or_else(|| clip.can_seek().then(walk)?)?.saturating_sub(clip.skip))
     }
 
     /// Says whether the frames so far were sound.

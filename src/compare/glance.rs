@@ -3,6 +3,7 @@
 //! Brightness and contrast are left out, so that a change of range or tone is no sign of a shift.
 
 use crate::convert::Thumbnail;
+use crate::fingerprint::Fingerprint;
 
 const TILES: usize = 16;
 const TILE_WIDTH: usize = Thumbnail::WIDTH / 4;
@@ -72,6 +73,14 @@ impl Glance {
 
     pub fn is_blank(&self) -> bool {
         self.detail.iter().sum::<f32>() + shading(&self.shades, &self.shades) < BLANK
+    }
+
+    /// Adds it to `hash`. Even close encodes of one picture differ in some of their cells.
+    pub fn fingerprint(&self, hash: Fingerprint) -> Fingerprint {
+        self.tiles
+            .as_flattened()
+            .iter()
+            .fold(hash, |hash, &cell| hash.word(cell.cast_unsigned().into()))
     }
 
     pub fn against(&self, reference: &Self) -> Mismatch {

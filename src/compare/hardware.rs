@@ -7,10 +7,11 @@
 use std::num::NonZero;
 use std::str::FromStr;
 use std::sync::Arc;
-use std::thread;
+use std::thread::{self, JoinHandle};
 
 use super::error::{ComparisonError, Result, refuse};
 use super::job::Job;
+use crate::input::{Clip, Index, Reading};
 use crate::{Format, Isa, PicturePool, Scorer, ScorerBuilder};
 
 /// What the GPU must save to be worth starting, with a margin for the estimate.
@@ -19,6 +20,11 @@ const SECONDS_TO_START: f64 = 1.0;
 const SECONDS_TO_CHANGE: f64 = 3.0;
 /// The GPU is as fast as the frames can be read.
 const GPU_SECONDS_A_PIXEL: f64 = 0.25e-9;
+
+const MAX_RANGES: usize = 64;
+/// For the scorers of all ranges together. It leaves the decoders room on a card of 8 GB.
+#[cfg(feature = "cuda")]
+const DEVICE_MEMORY: usize = 3 << 30;
 
 /// Where a [`Comparison`](crate::Comparison) computes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -47,9 +53,38 @@ impl FromStr for Backend {
     }
 }
 
+/// What decodes encoded files when a GPU scores them. Each gives the same samples.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Decoder {
+    /// For long videos, the GPU's engines and the idle cores between them.
+    #[default]
+    Auto,
+    /// FFmpeg, on the CPU.
+    Ffmpeg,
+    /// The GPU's engines for all that they can decode exactly, and FFmpeg for the rest.
+    Nvdec,
+}
+
+/// `auto`, `ffmpeg` or `nvdec`, in any case.
+impl FromStr for Decoder {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        match &*text.to_ascii_lowercase() {
+            "auto" => Ok(Self::Auto),
+            "ffmpeg" => Ok(Self::Ffmpeg),
+            "nvdec" => Ok(Self::Nvdec),
+            _ => Err("expected auto, ffmpeg or nvdec"),
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Hardware {
     pub backend: Backend,
+    pub decoder: Decoder,
+    pub ranges: Option<usize>,
     pub threads: usize,
     pub isa: Isa,
 }
@@ -62,15 +97,29 @@ pub(super) struct Setup {
     /// Makes the pictures that it takes fastest.
     pub pool: MakePool,
     pub description: String,
+    #[cfg(feature = "cuda")]
+    gpu: Option<crate::Gpu>,
 }
 
 pub(super) type MakePool = Arc<dyn Fn(Format) -> PicturePool + Send + Sync>;
+
+/// Starts the driver while the videos are opened, and keeps it up until this is dropped.
+pub(super) struct HeadStart(Option<JoinHandle<crate::Result<Setup>>>);
+
+impl Drop for HeadStart {
+    fn drop(&mut self) {
+        // A process must not exit while the driver starts. Its errors show when the GPU is used.
+        drop(self.0.take().map(JoinHandle::join));
+    }
+}
 
 impl Default for Hardware {
     fn default() -> Self {
         let cores = thread::available_parallelism().map_or(1, NonZero::get);
         Self {
             backend: Backend::Auto,
+            decoder: Decoder::Auto,
+            ranges: None,
             threads: cores.min(ScorerBuilder::MAX_THREADS),
             isa: Isa::best(),
         }
@@ -83,15 +132,25 @@ impl Hardware {
         if self.threads > most {
             refuse!("{} threads are above the limit of {most}", self.threads);
         }
+        if self.ranges.is_some_and(|count| count > MAX_RANGES) {
+            refuse!("the limit is {MAX_RANGES} ranges at once");
+        }
         Ok(())
     }
 
     /// How many frames to score before turning to the GPU, if it is to be tried at all. `pixels`
-    /// counts those of one frame of every encode.
-    pub fn frames_before_gpu(self, job: &Job, pixels: usize, frames: Option<u64>) -> Option<u64> {
+    /// counts those of one frame of every encode. NVDEC could save `decoding` seconds of it.
+    pub fn frames_before_gpu(
+        self,
+        job: &Job,
+        pixels: usize,
+        decoding: f64,
+        frames: Option<u64>,
+    ) -> Option<u64> {
         let cost: f64 = job.extractors().filter(|e| e.has_cuda()).map(|e| e.cost()).sum();
         let cpu = cost / f64::from(job.subsample) / self.threads.max(1) as f64;
-        let saving = (cpu - GPU_SECONDS_A_PIXEL) * pixels as f64;
+        let saving =
+            (cpu - GPU_SECONDS_A_PIXEL) * pixels as f64 + decoding / self.threads.max(1) as f64;
         match (self.backend, frames) {
             (Backend::Cpu, _) => None,
             (Backend::Cuda, _) => Some(0),
@@ -109,36 +168,89 @@ impl Hardware {
             threads => format!("{} on {threads} threads", self.isa),
         };
         let builder = Scorer::builder().subsample(job.subsample).isa(self.isa);
-        Setup { builder, threads: self.threads, pool: Arc::new(PicturePool::new), description }
+        Setup {
+            builder,
+            threads: self.threads,
+            pool: Arc::new(PicturePool::new),
+            description,
+            #[cfg(feature = "cuda")]
+            gpu: None,
+        }
     }
 
-    /// Nothing if there is no usable GPU, unless the user insists on one.
-    pub fn gpu(self, cpu: &Setup) -> Result<Option<Setup>> {
-        match cpu.with_gpu() {
-            Err(_) if self.backend == Backend::Auto => Ok(None),
-            setup => setup.map(Some).map_err(ComparisonError::of("cannot use the GPU")),
-        }
+    pub fn head_start(self, job: &Job) -> HeadStart {
+        let cpu = (self.backend == Backend::Cuda).then(|| self.cpu(job));
+        HeadStart(cpu.and_then(|cpu| thread::Builder::new().spawn(|| cpu.with_gpu()).ok()))
+    }
+
+    pub fn gpu(self, job: &Job) -> Result<Setup> {
+        self.cpu(job).with_gpu().map_err(ComparisonError::of("cannot use the GPU"))
     }
 }
 
 impl Setup {
+    /// The share of one of `count` runs that go side by side.
+    pub fn divided(&self, count: usize) -> Self {
+        let builder = self.builder.clone();
+        #[cfg(feature = "cuda")]
+        let builder = builder.device_memory(DEVICE_MEMORY / count);
+        Self { builder, threads: self.threads.div_ceil(count), ..self.clone() }
+    }
+
     /// The settings of one of `count` scorers that divide the threads between them.
     pub fn share(&self, count: usize) -> ScorerBuilder {
         self.builder.clone().threads(self.threads.div_ceil(count))
     }
+}
 
-    #[cfg(feature = "cuda")]
-    fn with_gpu(&self) -> crate::Result<Self> {
+#[cfg(feature = "cuda")]
+impl Setup {
+    fn with_gpu(self) -> crate::Result<Self> {
         let gpu = crate::Gpu::open(0)?;
-        let description = format!("CUDA on {}", gpu.name()?);
-        let builder = self.builder.clone().gpu(gpu.clone());
-        let pool = Arc::new(move |format| PicturePool::pinned(format, &gpu));
-        Ok(Self { builder, threads: self.threads, pool, description })
+        let (description, builder) =
+            (format!("CUDA on {}", gpu.name()?), self.builder.gpu(gpu.clone()));
+        let owner = gpu.clone();
+        let pool = Arc::new(move |format| PicturePool::pinned(format, &owner));
+        Ok(Self { builder, pool, description, gpu: Some(gpu), ..self })
     }
 
-    #[cfg(not(feature = "cuda"))]
-    fn with_gpu(&self) -> crate::Result<Self> {
+    pub fn has_gpu(&self) -> bool {
+        self.gpu.is_some()
+    }
+
+    /// How many of the GPU's engines can decode `clip`.
+    pub fn engines(&self, clip: &Clip) -> usize {
+        self.gpu.as_ref().map_or(0, |gpu| clip.engines(gpu))
+    }
+
+    /// How to read a video, on those engines if it is to be `on_gpu`.
+    pub fn reading(
+        &self,
+        index: Option<Arc<Index>>,
+        threads: Option<usize>,
+        on_gpu: bool,
+    ) -> Reading {
+        let engines = self.gpu.as_ref().filter(|_| on_gpu).map(crate::input::Engines::new);
+        Reading { index, threads, engines }
+    }
+}
+
+#[cfg(not(feature = "cuda"))]
+impl Setup {
+    fn with_gpu(self) -> crate::Result<Self> {
         Err(crate::Error::NoGpu("this build lacks the Cargo feature `cuda`".into()))
+    }
+
+    pub fn has_gpu(&self) -> bool {
+        false
+    }
+
+    pub fn engines(&self, _: &Clip) -> usize {
+        0
+    }
+
+    pub fn reading(&self, index: Option<Arc<Index>>, threads: Option<usize>, _: bool) -> Reading {
+        Reading { index, threads }
     }
 }
 
@@ -150,7 +262,7 @@ mod tests {
 
     fn frames_before_gpu(backend: Backend, request: &Request, frames: Option<u64>) -> Option<u64> {
         let hardware = Hardware { backend, threads: 8, ..Hardware::default() };
-        hardware.frames_before_gpu(&Job::new(request).unwrap(), 1920 * 1080, frames)
+        hardware.frames_before_gpu(&Job::new(request).unwrap(), 1920 * 1080, 0.0, frames)
     }
 
     #[test]

@@ -3,15 +3,18 @@
 //! A [`Comparison`] opens its videos and makes a [`Plan`] for each encode: the area that both show,
 //! and their conversion to one format. A *run* then reads each video through a *feed*, has a
 //! *pairer* find the reference frame that each frame of an encode shows, and submits the pairs to
-//! the scorers. Each encode ends as an [`Outcome`].
+//! the scorers. A long comparison is cut into several runs, by its *route*. Each encode
+//! ends as an [`Outcome`].
 
 mod align;
 mod comparison;
+mod context;
 mod error;
 mod feed;
 mod glance;
 mod hardware;
 mod job;
+mod lanes;
 mod notes;
 mod outcome;
 mod pairing;
@@ -19,17 +22,20 @@ mod part;
 mod plan;
 mod planned;
 mod presets;
+mod route;
 mod run;
 mod scorers;
 mod seam;
 mod spec;
+mod stint;
 mod stream;
+mod supply;
 mod track;
 mod watch;
 
 pub use comparison::{Align, Comparison};
 pub use error::ComparisonError;
-pub use hardware::Backend;
+pub use hardware::{Backend, Decoder};
 pub use notes::{Note, Weight};
 pub use outcome::{Measured, Outcome};
 pub use pairing::{Pairing, Surplus};

@@ -1,6 +1,5 @@
 //! Outcomes as files, and the merging of those that each cover a range of frames.
 
-use std::cmp::Ordering;
 use std::fs::File;
 use std::io::{self, BufReader, Write};
 use std::path::Path;
@@ -8,6 +7,7 @@ use std::path::Path;
 use super::error::{ComparisonError, Result, refuse};
 use super::outcome::{Extent, Outcome, Version};
 use super::pairing::Pairing;
+use super::stint::{DIFFERENT_VIDEOS, Stint, missing};
 
 impl Outcome {
     /// Writes it whole, as JSON, for [`Outcome::merge`].
@@ -48,9 +48,10 @@ impl Outcome {
             refuse!("{} before {latest}", missing(0, whole.extent.start));
         }
         for (name, part) in parts {
-            if let Err(why) = whole.append(part) {
-                refuse!("cannot join {latest} and {name}: {why}");
-            }
+            whole = match whole.joined(part) {
+                Ok(joined) => joined,
+                Err(why) => refuse!("cannot join {latest} and {name}: {why}"),
+            };
             latest = name;
         }
         if !whole.extent.is_last {
@@ -79,8 +80,7 @@ impl Outcome {
         })
     }
 
-    fn append(&mut self, next: Self) -> Result<(), String> {
-        let (ours, theirs) = (self.extent, next.extent);
+    fn joined(self, next: Self) -> Result<Self, String> {
         if self.version != next.version {
             return Err("they were written by different releases; score one of them again".into());
         }
@@ -88,40 +88,21 @@ impl Outcome {
             let [ours, theirs] = [&self.settings, &next.settings].map(|all| all.join(" "));
             return Err(format!("one was scored with `{ours}` and the other with `{theirs}`"));
         }
-        match theirs.start.cmp(&ours.end) {
-            Ordering::Less => return Err(format!("they overlap from frame {}", theirs.start)),
-            Ordering::Greater => return Err(missing(ours.end, theirs.start)),
-            Ordering::Equal => {}
-        }
         let conversions =
             |part: &Self| part.plan.as_ref().map(|plan| [plan.reference(), plan.encode()]);
         let digests = self.digests.iter().zip(&next.digests);
         if digests.filter_map(|(a, b)| a.as_ref().zip(b.as_ref())).any(|(a, b)| a.contradicts(b))
-            || conversions(self) != conversions(&next)
-            || ours.joints[1] == theirs.joints[0] && ours.seams[1] != theirs.seams[0]
+            || conversions(&self) != conversions(&next)
         {
-            return Err("they were scored from different videos".into());
+            return Err(DIFFERENT_VIDEOS.into());
         }
-        if ours.joints[1] != theirs.joints[0] {
-            return Err(format!(
-                "they pair frame {} differently, as different videos would",
-                ours.end
-            ));
-        }
-        let (seams, joints) = ([None, theirs.seams[1]], [None, theirs.joints[1]]);
-        self.extent = Extent { start: ours.start, seams, joints, ..theirs };
-        if !self.backend.contains(&next.backend) {
-            self.backend += &format!(" and {}", next.backend);
-        }
+        let Self { extent, pairing, scores, backend, .. } = self;
+        let mut whole = Stint { extent, pairing, scores, backend };
+        let Self { extent, pairing, scores, backend, .. } = next;
+        whole.append(Stint { extent, pairing, scores, backend })?;
+        let Stint { extent, pairing, scores, backend } = whole;
         // A part that lies in a slate has no features to list.
-        if self.rows.len() < next.rows.len() {
-            self.rows = next.rows;
-        }
-        self.pairing.append(next.pairing);
-        self.scores.append(next.scores).map_err(|error| error.to_string())
+        let rows = std::cmp::max_by_key(self.rows, next.rows, Vec::len);
+        Ok(Self { extent, pairing, scores, backend, rows, ..self })
     }
-}
-
-fn missing(start: u32, end: u32) -> String {
-    format!("the frames {start}:{end} are missing")
 }

@@ -4,29 +4,19 @@ use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
 
+use super::context::Context;
 use super::error::{ComparisonError, Result};
 use super::feed::Feed;
-use super::hardware::Hardware;
+use super::hardware::HeadStart;
 use super::job::Job;
 use super::notes::Note;
 use super::outcome::{Outcome, Version};
 use super::plan::Plan;
-use super::run::{Run, Stint};
+use super::route::{decoding_cost, is_long};
 use super::seam::Digest;
-use super::stream::Supply;
-use super::watch::Watch;
+use super::stint::Stint;
+use super::supply::Supply;
 use crate::memory::lock;
-
-/// What every run of a comparison goes by.
-pub(super) struct Context {
-    pub job: Job,
-    pub hardware: Hardware,
-    pub plans: Vec<Plan>,
-    pub aligns: bool,
-    pub watch: Arc<Watch>,
-    pub expected_pairs: Option<u64>,
-    pub frames_before_gpu: Option<u64>,
-}
 
 /// A [`Comparison`](crate::Comparison) that is ready to run, from its `plan`.
 pub struct Planned {
@@ -36,6 +26,7 @@ pub struct Planned {
     pub(super) frames: Range<u64>,
     /// All that decides the scores, in words, for each encode.
     pub(super) settings: Vec<Vec<String>>,
+    pub(super) head_start: HeadStart,
 }
 
 impl Planned {
@@ -46,25 +37,25 @@ impl Planned {
 
     /// Scores the encodes, and gives an outcome for each.
     pub fn run(mut self) -> Result<Vec<Outcome>, ComparisonError> {
+        let videos: Vec<_> = self.feeds.iter().map(|feed| Arc::clone(&feed.supply)).collect();
         let expected: Vec<_> =
             self.feeds[1..].iter().map(|feed| self.expected_frames(feed)).collect();
+        let longest = expected.iter().try_fold(0, |most, &frames| Some(frames?.max(most)));
         let Context { job, hardware, plans, .. } = &self.context;
         let pixels = plans.iter().map(|plan| plan.format().width() * plan.format().height()).sum();
-        let longest = expected.iter().try_fold(0, |most, &frames| Some(frames?.max(most)));
-        let frames_before_gpu = hardware.frames_before_gpu(job, pixels, longest);
-        let mut setup = hardware.cpu(job);
-        if frames_before_gpu == Some(0) {
-            setup = hardware.gpu(&setup)?.unwrap_or(setup);
-        }
-        self.context.frames_before_gpu = frames_before_gpu;
+        let decoding = videos
+            .iter()
+            .filter(|video| video.clip.suits_nvdec() && is_long(&videos[0].clip, longest))
+            .map(|video| decoding_cost(&video.clip));
+        self.context.frames_before_gpu =
+            hardware.frames_before_gpu(job, pixels, decoding.sum(), longest);
         self.context.expected_pairs = expected.into_iter().sum();
-        self.context.watch.advance(0, self.context.expected_pairs);
 
-        let supplies: Vec<_> = self.feeds.iter().map(|feed| Arc::clone(&feed.supply)).collect();
-        let stints = Run::score(&self.context, &setup, self.feeds, self.frames)?;
-        let encodes = supplies[1..].iter().zip(&self.context.plans).zip(self.settings);
+        let Self { context, feeds, frames, settings, head_start: _driver } = self;
+        let stints = context.score(feeds, frames, longest)?;
+        let encodes = videos[1..].iter().zip(&context.plans).zip(settings);
         let outcomes = encodes.zip(stints).map(|(((encode, plan), settings), stint)| {
-            outcome(&self.context.job, [&supplies[0], encode], plan, settings, stint)
+            outcome(&context.job, [&videos[0], encode], plan, settings, stint)
         });
         outcomes.collect()
     }

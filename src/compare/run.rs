@@ -4,29 +4,23 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::align::{InOrder, Judge, Pairer, Progress, Proposal, REACH, Side};
+use super::context::Context;
 use super::error::{ComparisonError, Result, refuse};
 use super::feed::Feed;
 use super::hardware::Setup;
 use super::outcome::Extent;
-use super::pairing::{Pairing, Surplus};
-use super::planned::Context;
+use super::pairing::Surplus;
+use super::plan::Plan;
 use super::scorers::Scorers;
 use super::seam::Seams;
+use super::stint::Stint;
 use super::track::{Track, with_neighbours};
-use crate::Scores;
+use crate::Conversion;
 
 /// How many frames before a range the pairing is taken up, in one attempt after another.
 const RUN_UPS: [u64; 5] = [8, 64, 400, 2048, 16384];
 /// How many frames of a piped reference are kept after their use, for a scene that plays twice.
 const HISTORY: u64 = 16;
-
-/// What a run finds for one encode.
-pub(super) struct Stint {
-    pub extent: Extent,
-    pub pairing: Pairing,
-    pub scores: Scores,
-    pub backend: String,
-}
 
 pub(super) struct Run<'a> {
     context: &'a Context,
@@ -41,19 +35,21 @@ impl<'a> Run<'a> {
     ///
     /// How frames are paired depends on all that came before. So the run starts a little early, and
     /// counts only if the pictures there put the pairing beyond doubt. If not, it starts earlier.
+    /// If it `is_checked` against the run before it, pictures that say nothing will do.
     pub fn score(
         context: &'a Context,
         setup: &Setup,
         mut feeds: Vec<Feed>,
         scored: Range<u64>,
+        is_checked: bool,
     ) -> Result<Vec<Stint>> {
         let first = with_neighbours(&scored).start;
-        let can_seek = feeds.iter().all(|feed| feed.supply.clip.can_seek());
+        let can_seek = feeds.iter().all(|feed| feed.supply.can_seek());
         let run_ups = RUN_UPS.into_iter().filter(|&run_up| can_seek && run_up < first);
         for run_up in run_ups.chain([first]) {
             let mut run = Self::start(context, setup, feeds, scored.clone(), run_up)?;
             // Where nothing has moved for so long, there is nothing to go by further back either.
-            if run.advance(run_up == RUN_UPS[RUN_UPS.len() - 1])? {
+            if run.advance(is_checked || run_up == RUN_UPS[RUN_UPS.len() - 1])? {
                 return run.finish();
             }
             context.watch.retreat(run.tracks.iter().map(|track| track.submitted).sum());
@@ -72,62 +68,41 @@ impl<'a> Run<'a> {
     ) -> Result<Self> {
         let Context { job, plans, hardware, .. } = context;
         let (mut reference, first) = (feeds.remove(0), with_neighbours(&scored).start);
-        let glances = context.aligns.then_some(hardware.isa);
-        let mut tracks = Vec::new();
-        for (mut feed, plan) in feeds.into_iter().zip(plans) {
-            let pairer: Box<dyn Pairer> = match context.aligns {
-                true => {
-                    let margin = run_up.min(REACH as u64);
-                    Box::new(Judge::from_frame(
-                        propose([&reference, &feed]),
-                        first - run_up,
-                        margin,
-                    ))
-                }
-                false => Box::new(InOrder::from_frame(first)),
-            };
-            feed.supply.change_orders(|orders| {
-                orders.glances = glances.map(|_| plan.encode()).into_iter().collect()
-            });
-            feed.start_at(pairer.awaits(Side::Encode).unwrap_or(0))?;
-            let mut track = Track::new(plan, feed, pairer, glances, scored.clone());
-            let seams = || Seams::new([scored.start, scored.end], hardware.isa);
-            track.seams = (scored != (0..u32::MAX.into())).then(seams);
-            tracks.push(track);
-        }
-        let views = plans.iter().filter(|_| context.aligns).map(|plan| plan.reference());
-        reference.supply.change_orders(|orders| orders.glances = views.collect());
-        let first = tracks.iter().filter_map(|track| track.pairer().awaits(Side::Reference)).min();
-        reference.start_at(first.unwrap_or(0))?;
-
-        let encodes = tracks.iter().map(|track| (track.feed.facts().name.clone(), track.plan));
+        let encodes = feeds.iter().map(|feed| feed.facts().name.clone()).zip(plans);
         let frames = scored.start as u32..=(scored.end - 1) as u32;
         let scorers = Scorers::new(job, setup.clone(), hardware.isa, frames, encodes)?;
-        let run = Self { context, scored, reference, tracks, scorers };
-        run.order_pictures();
-        Ok(run)
+        let is_part = scored != (0..u32::MAX.into());
+        let order = |feed: &Feed, encodes: Range<usize>, conversion: fn(&Plan) -> Conversion| {
+            feed.supply.change_orders(|orders| {
+                let viewed = plans[encodes.clone()].iter().filter(|_| context.aligns || is_part);
+                orders.glances = viewed.map(conversion).collect();
+                orders.chroma = encodes.into_iter().any(|encode| scorers.reads_chroma(encode));
+                orders.pool = Arc::clone(&setup.pool);
+            });
+        };
+
+        let mut tracks = Vec::new();
+        for (encode, (mut feed, plan)) in feeds.into_iter().zip(plans).enumerate() {
+            let (proposal, margin) = (propose([&reference, &feed]), run_up.min(REACH as u64));
+            let pairer: Box<dyn Pairer> = match context.aligns {
+                true => Box::new(Judge::from_frame(proposal, first - run_up, margin)),
+                false => Box::new(InOrder::from_frame(first)),
+            };
+            order(&feed, encode..encode + 1, Plan::encode);
+            feed.start_at(pairer.awaits(Side::Encode).unwrap_or(0))?;
+            let glances = context.aligns.then_some(hardware.isa);
+            let mut track = Track::new(plan, feed, pairer, glances, scored.clone());
+            track.seams = is_part.then(|| Seams::new([scored.start, scored.end], hardware.isa));
+            tracks.push(track);
+        }
+        order(&reference, 0..plans.len(), Plan::reference);
+        let first = tracks.iter().filter_map(|track| track.pairer().awaits(Side::Reference)).min();
+        reference.start_at(first.unwrap_or(0))?;
+        Ok(Self { context, scored, reference, tracks, scorers })
     }
 
     fn feeds(&self) -> impl Iterator<Item = &Feed> {
         [&self.reference].into_iter().chain(self.tracks.iter().map(|track| &track.feed))
-    }
-
-    /// Has frames read into the memory that the scorers take fastest.
-    fn order_pictures(&self) {
-        let pool = &self.scorers.setup.pool;
-        self.feeds()
-            .for_each(|feed| feed.supply.change_orders(|orders| orders.pool = Arc::clone(pool)));
-    }
-
-    /// Has chroma left unread, if nothing needs it. The scorers know after their first frames.
-    fn order_planes(&self) {
-        let reads = |encode| self.scorers.reads_chroma(encode);
-        let needs = [(0..self.tracks.len()).any(reads)]
-            .into_iter()
-            .chain((0..self.tracks.len()).map(reads));
-        for (feed, _) in self.feeds().zip(needs).filter(|(_, needs)| !needs) {
-            feed.supply.change_orders(|orders| orders.chroma = false);
-        }
     }
 
     /// Reads and scores to the end. Returns `false` if it started too late to be sure of the pairs.
@@ -139,7 +114,7 @@ impl<'a> Run<'a> {
             if self
                 .tracks
                 .iter()
-                .any(|t| t.is_adrift() && (!trusts_silence || t.pairer().has_doubts()))
+                .any(|t| t.is_adrift() && (!trusts_silence || t.pairer().has_strayed()))
             {
                 return Ok(false);
             }
@@ -243,30 +218,27 @@ impl<'a> Run<'a> {
                 reference = self.reference.fetch(shown, &mut track.trails[0])?;
             }
             let own = track.feed.fetch(frame, &mut track.trails[1])?;
-            let (Some(reference), Some(own)) = (&reference, own) else { continue };
-            track
-                .seams
-                .iter_mut()
-                .for_each(|seams| seams.submit(frame, [&reference.picture, &own.picture]));
+            let (Some(reference), Some(mut own)) = (&mut reference, own) else { continue };
+            if let Some(seams) = &mut track.seams {
+                seams.submit(pair, [reference, &mut own], track.plan);
+            }
             track.mark_submitted(pair);
             count += u64::from(self.scored.contains(&frame));
             let Ok(frame) = frame.try_into() else { refuse!("the limit is {} frames", u32::MAX) };
-            frames.push((encode, frame, own.picture));
+            frames.push((encode, frame, own));
         }
         let Some(reference) = reference.filter(|_| !frames.is_empty()) else { return Ok(false) };
-        self.scorers.push(&reference.picture, &frames)?;
-        if frames.iter().any(|&(encode, ..)| self.tracks[encode].submitted == 1) {
-            self.order_planes();
-        }
+        self.scorers.push(&reference, &frames)?;
         self.context.watch.advance(count, self.context.expected_pairs);
         Ok(true)
     }
 
     fn move_to_gpu(&mut self) -> Result<()> {
-        let Context { hardware, job, .. } = self.context;
-        if let Some(gpu) = hardware.gpu(&hardware.cpu(job))? {
+        if let Some(gpu) = self.context.gpu()? {
+            self.feeds().for_each(|feed| {
+                feed.supply.change_orders(|orders| orders.pool = Arc::clone(&gpu.pool))
+            });
             self.scorers.move_to(gpu)?;
-            self.order_pictures();
         }
         Ok(())
     }

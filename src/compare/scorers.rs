@@ -6,7 +6,8 @@ use super::error::{ComparisonError, Result};
 use super::hardware::Setup;
 use super::job::Job;
 use super::plan::Plan;
-use crate::{Conversion, Converter, Input, Isa, Picture, Scorer, Scores};
+use super::supply::Frame;
+use crate::{Conversion, Converter, Input, Isa, Scorer, Scores};
 
 /// An encode's place in a scorer.
 #[derive(Clone, Copy)]
@@ -29,7 +30,7 @@ struct Member<'a> {
 
 pub(super) struct Scorers<'a> {
     job: &'a Job,
-    pub setup: Setup,
+    setup: Setup,
     isa: Isa,
     frames: RangeInclusive<u32>,
     members: Vec<Member<'a>>,
@@ -83,6 +84,9 @@ impl<'a> Scorers<'a> {
             }
             self.scorers
                 .push(builder.build().map_err(ComparisonError::of("cannot start scoring"))?);
+            let place = self.scorers.len() - 1;
+            let prepared = self.scorers[place].prepare(self.members[group[0]].plan.format());
+            prepared.map_err(|cause| failure(&self.members, place, cause))?;
         }
         Ok(())
     }
@@ -110,7 +114,7 @@ impl<'a> Scorers<'a> {
     }
 
     /// Submits a reference picture with a frame of each of some encodes.
-    pub fn push(&mut self, reference: &Picture, frames: &[(usize, u32, Picture)]) -> Result<()> {
+    pub fn push(&mut self, reference: &Frame, frames: &[(usize, u32, Frame)]) -> Result<()> {
         for scorer in 0..self.scorers.len() {
             let (mut seated, mut encodes) = (Vec::new(), Vec::new());
             for (encode, frame, picture) in frames {
@@ -132,10 +136,10 @@ impl<'a> Scorers<'a> {
         Ok(())
     }
 
-    fn input(&mut self, picture: &Picture, conversion: Conversion) -> Result<Input<'static>> {
-        let conversion = conversion.adapted_to(picture.format());
+    fn input(&mut self, frame: &Frame, conversion: Conversion) -> Result<Input<'static>> {
+        let conversion = conversion.adapted_to(frame.format);
         if conversion.is_identity() {
-            return Ok(picture.clone().into());
+            return Ok(frame.picture.clone());
         }
         let known = self.converters.iter().position(|known| known.conversion() == conversion);
         let place = match known {
@@ -149,7 +153,7 @@ impl<'a> Scorers<'a> {
                 0
             }
         };
-        Ok(Input::converted(picture.clone(), &self.converters[place]))
+        Ok(Input::converted(frame.picture.clone(), &self.converters[place]))
     }
 
     /// Each encode's scores.

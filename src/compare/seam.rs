@@ -8,19 +8,21 @@ use serde::{Deserialize, Serialize};
 
 use super::error::Result;
 use super::feed::{Feed, Trail};
-use super::stream::Frame;
+use super::plan::Plan;
+use super::supply::Frame;
+use super::track::with_neighbours;
 use crate::fingerprint::Fingerprint;
 use crate::input::Clip;
-use crate::{Conversion, Isa, Picture, Sample};
+use crate::{Conversion, Isa};
 
 /// How many blank frames after a seam are passed over in the search for a picture.
 const MAX_BLANK: u64 = 600;
 
-/// The frames at which a part starts and ends. Its neighbours read them too.
+/// The frames at which a part starts and ends. Its neighbours read those around them too.
 pub(super) struct Seams {
     frames: [u64; 2],
-    /// Of the pair at each.
-    pairs: [Option<Fingerprint>; 2],
+    /// Of the pairs around each.
+    pairs: [Fingerprint; 2],
     /// Of the encode's first frame from there on that is not blank, as black is in every encode.
     landmarks: [Option<Fingerprint>; 2],
     seen: u64,
@@ -29,14 +31,17 @@ pub(super) struct Seams {
 
 impl Seams {
     pub fn new(frames: [u64; 2], isa: Isa) -> Self {
-        Self { frames, pairs: [None; 2], landmarks: [None; 2], seen: 0, isa }
+        Self { frames, pairs: [Fingerprint::EMPTY; 2], landmarks: [None; 2], seen: 0, isa }
     }
 
     /// Takes each frame of the encode in turn.
     pub fn see(&mut self, index: u64, frame: &mut Frame, conversion: &Conversion) {
         for seam in 0..2 {
-            if self.seeks(seam, index) && !frame.glance(conversion, self.isa).is_blank() {
-                self.landmarks[seam] = Some(luma(Fingerprint::EMPTY.word(index), &frame.picture));
+            if self.seeks(seam, index) {
+                let glance =
+                    Some(frame.glance(conversion, self.isa)).filter(|glance| !glance.is_blank());
+                self.landmarks[seam] =
+                    glance.map(|glance| glance.fingerprint(Fingerprint::EMPTY.word(index)));
             }
         }
         self.seen = index + 1;
@@ -47,12 +52,20 @@ impl Seams {
         first > 0 && self.landmarks[seam].is_none() && (first..first + MAX_BLANK).contains(&index)
     }
 
-    pub fn submit(&mut self, frame: u64, pictures: [&Picture; 2]) {
-        for (pair, _) in
-            self.pairs.iter_mut().zip(self.frames).filter(|&(_, at)| at == frame && at > 0)
-        {
-            *pair = Some(pictures.into_iter().fold(Fingerprint::EMPTY, luma));
+    /// Takes each pair in turn, with its frames of the reference and of the encode.
+    pub fn submit(&mut self, [index, shown]: [u64; 2], mut frames: [&mut Frame; 2], plan: &Plan) {
+        for (hash, seam) in self.pairs.iter_mut().zip(self.frames) {
+            if seam > 0 && with_neighbours(&(seam..seam)).contains(&index) {
+                let sides = frames.iter_mut().zip([plan.reference(), plan.encode()]);
+                let glances = sides.map(|(frame, conversion)| frame.glance(&conversion, self.isa));
+                *hash = glances.fold(hash.word(shown), |hash, glance| glance.fingerprint(hash));
+            }
         }
+    }
+
+    /// Forgets the pairs, which will be submitted again.
+    pub fn start_over(&mut self) {
+        self.pairs = [Fingerprint::EMPTY; 2];
     }
 
     /// Reads on for the landmarks that it still lacks.
@@ -62,21 +75,10 @@ impl Seams {
             let Some(mut frame) = feed.fetch(self.seen, &mut Trail::default())? else { break };
             self.see(self.seen, &mut frame, conversion);
         }
-        let landmark = |seam: usize| self.landmarks[seam].unwrap_or(Fingerprint::EMPTY);
-        Ok([0, 1]
-            .map(|seam| Some(landmark(seam).word(self.pairs[seam].map_or(0, |pair| pair.0)).0)))
+        Ok([0, 1].map(|seam| {
+            Some(self.pairs[seam].word(self.landmarks[seam].map_or(0, |hash| hash.0)).0)
+        }))
     }
-}
-
-fn luma(hash: Fingerprint, picture: &Picture) -> Fingerprint {
-    fn mix<T: Sample>(hash: Fingerprint, picture: &Picture) -> Fingerprint {
-        let luma = picture.view().plane::<T>(0);
-        let fours = (0..luma.height()).flat_map(|y| luma.row(y).chunks(4));
-        let word =
-            |four: &[T]| four.iter().fold(0, |word, &sample| word << 16 | u64::from(sample.into()));
-        fours.map(word).fold(hash, Fingerprint::word)
-    }
-    if picture.format().depth() == 8 { mix::<u8>(hash, picture) } else { mix::<u16>(hash, picture) }
 }
 
 /// Some bytes from all over a file. They tell encodes apart that are equal around a seam.

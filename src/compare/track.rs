@@ -138,6 +138,7 @@ impl<'a> Track<'a> {
         }
         (self.cursor, self.latest, self.has_guessed_wrong) = (self.read.start, None, true);
         self.guesses.clear();
+        self.seams.iter_mut().for_each(Seams::start_over);
         Ok(false)
     }
 

@@ -40,12 +40,17 @@ pub(super) struct Watch {
     pub observer: Option<Observer>,
     /// Whether a pipe has been awaited for long. Its writer may be stuck on another of ours.
     pub is_starved: AtomicBool,
+    /// Whether a range has failed, so that the others are in vain.
+    is_abandoned: AtomicBool,
+    has_used_nvdec: AtomicBool,
     done: AtomicU64,
 }
 
 impl Watch {
     pub fn check(&self) -> Result<()> {
-        match self.cancellation.0.load(Ordering::Relaxed) {
+        match self.cancellation.0.load(Ordering::Relaxed)
+            || self.is_abandoned.load(Ordering::Relaxed)
+        {
             true => Err(ComparisonError::Cancelled),
             false => Ok(()),
         }
@@ -55,6 +60,27 @@ impl Watch {
         let done = self.done.fetch_add(pairs, Ordering::Relaxed) + pairs;
         let total = total.map(|total| total.max(done));
         self.observer.iter().for_each(|observer| observer(Progress { done, total }));
+    }
+
+    pub fn abandon(&self) {
+        self.is_abandoned.store(true, Ordering::Relaxed);
+    }
+
+    /// Forgets an attempt that failed, unless the caller has cancelled.
+    pub fn start_over(&self) -> Result<()> {
+        self.is_abandoned.store(false, Ordering::Relaxed);
+        self.has_used_nvdec.store(false, Ordering::Relaxed);
+        self.done.store(0, Ordering::Relaxed);
+        self.check()
+    }
+
+    #[cfg(feature = "cuda")]
+    pub fn note_nvdec(&self) {
+        self.has_used_nvdec.store(true, Ordering::Relaxed);
+    }
+
+    pub fn has_used_nvdec(&self) -> bool {
+        self.has_used_nvdec.load(Ordering::Relaxed)
     }
 
     /// Takes back pairs that will be scored again.

@@ -24,7 +24,6 @@ use std::sync::Arc;
 
 pub use conversion::{Area, Conversion, Turn};
 #[cfg(feature = "cuda")]
-#[allow(unused_imports, reason = "for the scorer")]
 pub(crate) use cuda::DeviceConverter;
 #[cfg(all(feature = "compare", feature = "cuda"))]
 pub(crate) use thumbnail::Thumbnailer;

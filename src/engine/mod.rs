@@ -130,6 +130,16 @@ impl Scorer {
         self.device.picture_pool(format)
     }
 
+    /// Sets the format of all frames ahead of the first, and does now what that one would: it checks
+    /// that the job can score such pictures, and takes the memory and threads for them.
+    pub fn prepare(&mut self, format: Format) -> Result<()> {
+        let found = format.without_colour();
+        match self.format.filter(|&expected| expected != found) {
+            Some(expected) => Err(Error::FormatMismatch { side: "reference", expected, found }),
+            None => self.plan(found),
+        }
+    }
+
     /// Submits the next frame. The first has index 0, and sets the format of all.
     pub fn push<'a>(
         &mut self,

@@ -9,7 +9,7 @@ use super::bytes::Bytes;
 use super::decoder::Decoder;
 use super::detect::{FILE_HEAD, Kind, PIPE_HEAD};
 use super::facts::Facts;
-use super::ffmpeg::{Decoding, Location};
+use super::ffmpeg::{Decoding, Location, Options};
 use super::playlist::Sequence;
 use super::probe::no_such_track;
 use super::reader::{Framing, Reader};
@@ -23,6 +23,8 @@ pub(crate) struct Clip {
     pub facts: Facts,
     /// How many frames come before the one that counts as frame 0.
     pub skip: u64,
+    /// The time of the very first frame.
+    pub(super) first_time: f64,
     access: Access,
 }
 
@@ -39,7 +41,7 @@ impl Clip {
     pub fn open(source: Source) -> Result<(Self, Reader), InputError> {
         let (name, skip) = (source.name.clone(), source.skip.into());
         let (facts, access, reader) = open(source).map_err(|fault| fault.of(&name))?;
-        Ok((Self { facts, skip, access }, reader))
+        Ok((Self { facts, skip, first_time: reader.time().unwrap_or(0.0), access }, reader))
     }
 
     pub fn can_reopen(&self) -> bool {
@@ -60,17 +62,21 @@ impl Clip {
         }
     }
 
-    /// A further reader, which stands at the very first frame.
-    pub fn reopen(&self) -> Result<Reader, Fault> {
-        let mut reader = match &self.access {
-            Access::Stored(path, raw) => {
-                open_stored(Bytes::from_file(File::open(path)?)?, *raw, "")?.1
-            }
-            Access::Decoded(decoding) => Reader::decoded(Decoder::start(decoding)?)?,
-            Access::Spent => return Err(Fault::Io(io::ErrorKind::NotSeekable.into())),
+    /// The size of its file, over the number of its frames.
+    pub fn bits_a_frame(&self) -> Option<f64> {
+        Some(8.0 * self.path()?.metadata().ok()?.len() as f64 / self.facts.frames?.max(1) as f64)
+    }
+
+    pub(super) fn decoding(&self) -> Option<&Decoding> {
+        if let Access::Decoded(decoding) = &self.access { Some(decoding) } else { None }
+    }
+
+    /// A further reader of a y4m or raw file, at its very first frame.
+    pub(super) fn reopen_stored(&self) -> Result<Reader, Fault> {
+        let Access::Stored(path, raw) = &self.access else {
+            return Err(Fault::Io(io::ErrorKind::NotSeekable.into()));
         };
-        reader.set_colour(self.facts.format.colour());
-        Ok(reader)
+        Ok(open_stored(Bytes::from_file(File::open(path)?)?, *raw, "")?.1)
     }
 }
 
@@ -160,7 +166,7 @@ fn decode(
 ) -> Result<(Facts, Access, Reader), Fault> {
     let is_pipe = matches!(decoding.location, Location::Pipe(_));
     // Each program takes a tenth of a second to start, and most files have one track.
-    let early = (!is_pipe).then(|| Decoder::start(&decoding)).transpose()?;
+    let early = (!is_pipe).then(|| Decoder::start(&decoding, Options::default())).transpose()?;
     let probe = decoding.probe()?;
     let container = probe.format.format_name.as_str();
     match &decoding.location {
@@ -174,7 +180,8 @@ fn decode(
     let early = early.filter(|_| track == decoding.track);
     decoding.track = track;
     let filtered = decoding.filter.is_some().then(|| decoding.probe_filtered()).transpose()?;
-    let mut reader = Reader::decoded(early.map_or_else(|| Decoder::start(&decoding), Ok)?)?;
+    let mut reader =
+        Reader::decoded(early.map_or_else(|| Decoder::start(&decoding, Options::default()), Ok)?)?;
 
     let mut facts = probe.facts(track, name, reader.format());
     if let Some(filtered) = filtered.filter(|probe| !probe.streams.is_empty()) {
@@ -189,7 +196,7 @@ fn decode(
         // FFmpeg makes one up.
         facts.rate = None;
     }
-    reader.set_colour(facts.format.colour());
+    reader.place(facts.format, 0)?;
     Ok((facts, if is_pipe { Access::Spent } else { Access::Decoded(decoding) }, reader))
 }
 

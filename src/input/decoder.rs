@@ -1,37 +1,36 @@
 //! The frames that a running FFmpeg writes.
 
-use std::fs::File;
 use std::thread::{self, JoinHandle};
 
 use super::Fault;
 use super::bytes::Bytes;
 use super::child::Child;
-use super::ffmpeg::Decoding;
+use super::ffmpeg::{Decoding, Options};
+use super::index::Cue;
 use super::nut::Nut;
 use super::storage::Storage;
-use super::transport::Continuity;
 
 pub struct Decoder {
     pub child: Child,
     nut: Nut,
+    cue: Option<Cue>,
     /// Searches a transport stream's files for lost packets.
     continuity: Option<JoinHandle<Result<(), Fault>>>,
 }
 
 impl Decoder {
     /// Also gives the pipe that the other methods read.
-    pub fn start(decoding: &Decoding) -> Result<(Self, Bytes), Fault> {
-        let (child, output) = decoding.start()?;
-        let search = |size| {
-            let segments = decoding.segments.clone();
-            thread::Builder::new().spawn(move || {
-                segments
-                    .iter()
-                    .try_for_each(|path| Continuity::new(File::open(path)?, size).check())
-            })
+    pub fn start(decoding: &Decoding, options: Options) -> Result<(Self, Bytes), Fault> {
+        let (child, output) = decoding.start(&options)?;
+        let search = |_| {
+            let decoding = decoding.clone();
+            thread::Builder::new().spawn(move || decoding.check_continuity())
         };
-        let continuity = decoding.transport.map(search).transpose()?;
-        Ok((Self { child, nut: Nut::default(), continuity }, Bytes::from_pipe(output)))
+        // A file that has an index has been searched.
+        let continuity =
+            decoding.transport.filter(|_| options.cue.is_none()).map(search).transpose()?;
+        let decoder = Self { child, nut: Nut::default(), cue: options.cue, continuity };
+        Ok((decoder, Bytes::from_pipe(output)))
     }
 
     /// Reads up to the next frame's samples, and gives their storage and their time in seconds.
@@ -49,12 +48,14 @@ impl Decoder {
         if !frame.prefix.is_empty() {
             pipe.unread(frame.prefix)?;
         }
-        Ok(Some((storage, stream.seconds(frame.pts))))
+        let time = stream.seconds(frame.pts);
+        Ok(Some((storage, self.cue.as_mut().map_or(Ok(time), |cue| cue.advance(time))?)))
     }
 
     /// Says whether all went well, once the pipe has ended.
     pub fn finish(&mut self) -> Result<(), Fault> {
         self.child.finish()?;
+        self.cue.as_ref().map_or(Ok(()), Cue::end)?;
         self.await_continuity()
     }
 

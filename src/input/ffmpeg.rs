@@ -10,6 +10,7 @@ use std::sync::{Arc, Mutex};
 use super::Fault;
 use super::bytes::Bytes;
 use super::child::{Child, Feed, Log};
+use super::index::{self, Cue};
 use super::playlist::{Playlist, Sequence};
 use super::probe::{self, Probe};
 use super::storage::Storage;
@@ -23,6 +24,21 @@ const PLANAR: &str = "format=yuv420p|yuv422p|yuv444p|yuvj420p|yuvj422p|yuvj444p|
     |yuv420p12le|yuv422p12le|yuv444p12le|gray12le|gbrp12le\
     |yuv420p14le|yuv422p14le|yuv444p14le|gbrp14le\
     |yuv420p16le|yuv422p16le|yuv444p16le|gray16le|gbrp16le";
+
+const TO_NUT: [&str; 9] =
+    ["-map_metadata", "-1", "-map_chapters", "-1", "-f", "nut", "-write_index", "0", "pipe:1"];
+
+/// The seconds that are added to copied packets' timestamps, since NUT holds no negative ones.
+#[cfg(feature = "cuda")]
+pub const PACKET_DELAY: f64 = 3600.0;
+
+/// How one decoder departs from the usual: all planes of every frame, on a thread for each core.
+#[derive(Default)]
+pub struct Options {
+    pub cue: Option<Cue>,
+    pub luma_only: bool,
+    pub threads: Option<usize>,
+}
 
 /// Where the encoded bytes are.
 #[derive(Clone)]
@@ -67,29 +83,79 @@ impl Decoding {
         Self { location, raw: None, ..self.clone() }.probe()
     }
 
-    /// Starts a decoder that writes two streams of NUT: each frame's first row, and each frame.
-    /// Nothing states a size that changes in mid-stream, but their lengths give it away.
-    pub fn start(&self) -> Result<(Child, ChildStdout), Fault> {
+    /// Lists the track's packets.
+    pub fn list_packets(&self) -> Result<Vec<u8>, Fault> {
+        let mut command = Child::command("ffprobe", Log::Errors);
+        command.args(["-select_streams", &format!("V:{}", self.track)]);
+        self.add_input(command.args(index::ARGUMENTS))?;
+        Child::output(command, None)
+    }
+
+    /// Starts a child that writes the packets from `cue`'s key frame on as NUT, through a bitstream
+    /// filter. Some earlier ones may come first.
+    #[cfg(feature = "cuda")]
+    pub fn copy(&self, cue: &Cue, filter: &str) -> Result<(Child, ChildStdout), Fault> {
+        let mut command = self.command(Some(cue));
+        self.add_input(&mut command)?;
+        command.args(["-map", &format!("0:V:{}", self.track), "-c", "copy", "-bsf:v", filter]);
+        command.args(["-output_ts_offset", &PACKET_DELAY.to_string()]).args(TO_NUT);
+        Child::spawn(command, Log::Decoding, None)
+    }
+
+    /// `ffmpeg`, up to its input. With a cue it keeps the file's timestamps, and seeks.
+    fn command(&self, cue: Option<&Cue>) -> Command {
         let mut command = Child::command("ffmpeg", Log::Decoding);
-        command.args(["-nostdin", "-nostats"]);
+        command.args(["-nostdin", "-nostats"]).args(cue.map(|_| "-copyts"));
         // A transport stream's joins would count as errors. `Continuity` tells those from losses.
         command.args(self.transport.is_none().then_some("-xerror"));
+        let Some(key) = cue.and_then(Cue::key) else { return command };
+        match key.byte.filter(|_| self.transport.is_some()) {
+            // A seek by time would land between key frames there.
+            Some(byte) => command.args(["-skip_initial_bytes", &byte.to_string()]),
+            None => {
+                let time = format!("{:.6}", key.time + 1e-4);
+                command.args(["-noaccurate_seek", "-seek_timestamp", "1", "-ss", &time])
+            }
+        };
+        command
+    }
+
+    /// Starts a decoder that writes two streams of NUT: each frame's first row, and each frame.
+    /// Nothing states a size that changes in mid-stream, but their lengths give it away.
+    pub fn start(&self, options: &Options) -> Result<(Child, ChildStdout), Fault> {
+        let mut command = self.command(options.cue.as_ref());
         if !self.film_grain {
             command.args(["-export_side_data", "film_grain"]);
         }
         if self.filter.is_none() {
             command.args(["-filter_complex_threads", "1"]);
         }
+        if let Some(threads) = options.threads {
+            command.args(["-threads", &threads.to_string()]);
+        }
         self.add_input(&mut command)?;
-        let graph = format!("{},split[frame][top];[top]crop=iw:1:0:0:exact=1[row]", self.chain());
+        let mut graph = self.chain();
+        graph.extend(options.cue.as_ref().map(|cue| format!(",trim=start={:.6}", cue.start())));
+        graph.extend(options.luma_only.then_some(",extractplanes=y"));
+        graph += ",split[frame][top];[top]crop=iw:1:0:0:exact=1[row]";
         command.args(["-filter_complex", &graph, "-map", "[row]", "-map", "[frame]"]);
-        command.args(["-map_metadata", "-1", "-map_chapters", "-1", "-noautoscale"]);
+        command.arg("-noautoscale");
         // Every frame passes, whatever its timestamp. Muxers want each later than the last.
         command.args(["-fps_mode", "passthrough", "-enc_time_base", "1/1000000"]);
         command.args(["-bsf:v", r"setts=ts=max(PTS\,PREV_OUTPTS+1)"]);
         command.args(["-c:v", "rawvideo", "-threads", "1", "-avioflags", "direct"]);
-        command.args(["-f", "nut", "-write_index", "0", "pipe:1"]);
+        command.args(TO_NUT);
         Child::spawn(command, Log::Decoding, self.feed())
+    }
+
+    /// Fails if the files of a transport stream have lost packets.
+    pub fn check_continuity(&self) -> Result<(), Fault> {
+        let check = |size| {
+            self.segments
+                .iter()
+                .try_for_each(|path| Continuity::new(File::open(path)?, size).check())
+        };
+        self.transport.map_or(Ok(()), check)
     }
 
     fn chain(&self) -> String {

@@ -17,16 +17,19 @@ mod child;
 mod clip;
 mod decoder;
 mod detect;
+#[cfg(feature = "cuda")]
+mod device;
 mod error;
 mod facts;
 mod ffmpeg;
+mod index;
 mod nut;
 #[cfg(feature = "cuda")]
-#[allow(dead_code, unused_imports, reason = "for comparisons")]
-pub(crate) mod nvdec;
+mod nvdec;
 mod playlist;
 mod probe;
 mod reader;
+mod reading;
 mod source;
 mod storage;
 #[cfg(test)]
@@ -37,8 +40,12 @@ mod y4m;
 
 pub use crate::Levels;
 pub(crate) use clip::Clip;
+#[cfg(feature = "cuda")]
+pub(crate) use device::{Engines, Stop};
 pub use error::{Fault, InputError};
 pub(crate) use facts::Facts;
+pub(crate) use index::Index;
 pub(crate) use reader::Reader;
+pub(crate) use reading::Reading;
 pub use source::Source;
 pub use video::Video;

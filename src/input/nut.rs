@@ -36,6 +36,8 @@ pub struct Stream {
     pub fourcc: [u8; 4],
     /// The seconds in a tick, as a fraction.
     pub tick: [u64; 2],
+    #[cfg_attr(not(feature = "cuda"), allow(dead_code, reason = "NVDEC alone reads it"))]
+    pub extradata: Vec<u8>,
     /// How many of a timestamp's low bits a frame may state.
     pts_bits: u32,
     last_pts: i64,
@@ -122,12 +124,13 @@ impl Nut {
     fn stream_header(&mut self, body: &mut &[u8]) -> io::Result<()> {
         let [id, _class, _fourcc_len] = numbers(body)?;
         let fourcc = array(body)?;
-        let [tick, pts_bits] = numbers(body)?;
+        let [tick, pts_bits, _distance, _delay, _flags, extra] = numbers(body)?;
         // Long files repeat their headers.
         if id == self.streams.len() as u64 {
             self.streams.push(Stream {
                 fourcc,
                 tick: *self.ticks.get(tick as usize).ok_or_else(malformed)?,
+                extradata: bytes(body, extra)?,
                 pts_bits: pts_bits.min(16) as u32,
                 last_pts: 0,
             });

@@ -6,7 +6,7 @@ use super::bytes::Bytes;
 use super::decoder::Decoder;
 use super::storage::Storage;
 use super::{Fault, y4m};
-use crate::{Colour, Format, Picture};
+use crate::{Format, Picture};
 
 pub(super) enum Framing {
     Raw,
@@ -27,6 +27,8 @@ pub(crate) struct Reader {
     framing: Framing,
     /// That of the latest frame.
     storage: Storage,
+    /// The video's depth, layout and colour. A decoder may send less of it.
+    model: Format,
     /// The frame whose samples come next, if its header has been read.
     upcoming: Option<Header>,
     position: u64,
@@ -36,7 +38,15 @@ pub(crate) struct Reader {
 
 impl Reader {
     pub(super) fn new(bytes: Bytes, framing: Framing, storage: Storage) -> Self {
-        Self { bytes, framing, storage, upcoming: None, position: 0, spare: Vec::new() }
+        Self {
+            bytes,
+            framing,
+            storage,
+            model: storage.format,
+            upcoming: None,
+            position: 0,
+            spare: Vec::new(),
+        }
     }
 
     /// Waits for a decoder's first frame.
@@ -58,9 +68,21 @@ impl Reader {
         self.storage.format
     }
 
-    pub(super) fn set_colour(&mut self, colour: Colour) {
-        self.storage.format = self.storage.format.with_colour(colour);
-        self.upcoming.iter_mut().for_each(|header| header.format = self.storage.format);
+    /// Says what the video is, and at which of its frames the reader stands.
+    pub(super) fn place(&mut self, model: Format, position: u64) -> Result<(), Fault> {
+        (self.model, self.position) = (model, position);
+        self.upcoming = self.upcoming.map(|header| self.header(header.time)).transpose()?;
+        Ok(())
+    }
+
+    fn header(&self, time: Option<f64>) -> Result<Header, Fault> {
+        let sent = self.storage.format;
+        Ok(Header { format: self.model.resized(sent.width(), sent.height())?, time })
+    }
+
+    /// The time of the next frame, if its header has been read.
+    pub(super) fn time(&self) -> Option<f64> {
+        self.upcoming?.time
     }
 
     /// The index of the next frame.
@@ -96,8 +118,7 @@ impl Reader {
         let time = match &mut self.framing {
             Framing::Decoded(decoder) => {
                 let Some((storage, time)) = decoder.next(&mut self.bytes)? else { return Ok(None) };
-                let format = storage.format.with_colour(self.storage.format.colour());
-                self.storage = Storage { format, ..storage };
+                self.storage = storage;
                 Some(time)
             }
             _ if self.bytes.fill_buf()?.is_empty() => return Ok(None),
@@ -106,7 +127,7 @@ impl Reader {
             }
             Framing::Y4m | Framing::Raw => None,
         };
-        Ok(Some(Header { format: self.storage.format, time }))
+        self.header(time).map(Some)
     }
 
     /// Reads the first `planes` planes of the frame that [`Self::peek`] found. `picture` must have

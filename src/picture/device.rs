@@ -107,7 +107,7 @@ impl DevicePicture {
         from: PictureRef,
         planes: Channels,
     ) -> Result<()> {
-        assert_eq!(from.format(), self.format);
+        assert_eq!(from.format().without_colour(), self.format.without_colour());
         let copies = planes.planes(self.format).map(|plane| {
             let ((bytes, stride), layout) = (from.bytes(plane), self.layout(plane));
             let from = Rows::Host { start: bytes.as_ptr().cast_mut(), stride };
@@ -124,7 +124,7 @@ impl DevicePicture {
         to: &mut Picture,
         planes: Channels,
     ) -> Result<()> {
-        assert_eq!(self.format, to.format());
+        assert_eq!(self.format.without_colour(), to.format().without_colour());
         let (layouts, start) = (to.layout(), to.bytes_mut().as_mut_ptr());
         let copies = planes.planes(self.format).map(|plane| {
             let layout = layouts[plane];

@@ -12,6 +12,7 @@ mod footage;
 mod forms;
 mod parts;
 mod results;
+mod seeking;
 mod shape;
 mod streams;
 mod time;

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use anyhow::{Result, bail};
 use clap::builder::{OsStringValueParser, TypedValueParser};
 use clap::{ArgAction, Parser, ValueEnum};
-use vmaf::{Backend, FeatureSpec, Format, Layout, ModelSpec, Precision, Preset, Scale};
+use vmaf::{Backend, Decoder, FeatureSpec, Format, Layout, ModelSpec, Precision, Preset, Scale};
 
 use crate::values;
 
@@ -266,6 +266,12 @@ pub struct MachineArgs {
     #[arg(long, value_name = "NAME", env = "VMAF_BACKEND", default_value = "auto")]
     #[arg(hide_env_values = true)]
     pub backend: Backend,
+    /// What decodes files when the GPU scores: auto, ffmpeg or nvdec
+    #[arg(long, value_name = "NAME", default_value = "auto")]
+    pub decoder: Decoder,
+    /// How many ranges of the videos to score at once [default: by their length and the hardware]
+    #[arg(long, value_name = "N")]
+    pub ranges: Option<usize>,
     /// The number of scoring threads [default: one for each core]
     #[arg(long, value_name = "N", value_parser = values::count)]
     pub threads: Option<u32>,

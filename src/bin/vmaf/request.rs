@@ -40,6 +40,8 @@ pub fn comparison(args: &Args) -> Result<Comparison> {
             frames.frame_cnt.and_then(|n| u32::try_from(n).ok()).filter(|&n| n > 0 && n < u32::MAX),
         )
         .backend(if machine.gpumask == 0 { machine.backend } else { Backend::Cpu })
+        .decoder(machine.decoder)
+        .ranges(machine.ranges)
         .isa(Isa::from_cpumask(machine.cpumask));
     comparison =
         metrics.aom_ctc.into_iter().chain(metrics.nflx_ctc).fold(comparison, Comparison::preset);

@@ -53,6 +53,7 @@ pub struct Judge {
     /// The look to take next, if the line is not simply confirmed.
     look: usize,
     has_doubts: bool,
+    has_strayed: bool,
     footing: Option<u64>,
     ending: Option<Option<Side>>,
 }
@@ -70,7 +71,18 @@ impl Judge {
         };
         let (line, latest, ending) = (None, None, None);
         let (has_doubts, footing) = (false, (next == 0).then_some(0));
-        Self { videos, proposal, next, line, latest, look: 0, has_doubts, footing, ending }
+        Self {
+            videos,
+            proposal,
+            next,
+            line,
+            latest,
+            look: 0,
+            has_doubts,
+            has_strayed: false,
+            footing,
+            ending,
+        }
     }
 
     /// `count` frames from the next, or the video that has yet to show its part of them.
@@ -125,7 +137,7 @@ impl Judge {
             step.shown != due || likeness(evidence, frame, due) == Likeness::Unlike
         };
         let has_doubts = stretch.frames.clone().zip(&path).filter(|&pair| strays(pair)).count() > 2;
-        self.has_doubts = has_doubts;
+        (self.has_doubts, self.has_strayed) = (has_doubts, self.has_strayed || has_doubts);
         // After a look that was forced, narrower ones would see no more.
         match (decided, anchors.len() < LASTING) {
             (0, _) => self.look += 1,
@@ -292,6 +304,10 @@ impl Pairer for Judge {
 
     fn has_doubts(&self) -> bool {
         self.has_doubts
+    }
+
+    fn has_strayed(&self) -> bool {
+        self.has_strayed
     }
 
     fn footing(&self) -> Option<u64> {

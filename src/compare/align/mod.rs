@@ -67,6 +67,11 @@ pub(super) trait Pairer: Send {
         false
     }
 
+    /// Whether they have ever spoken against its line.
+    fn has_strayed(&self) -> bool {
+        false
+    }
+
     /// The frame from which it is known to pair as one that started at frame 0 would.
     fn footing(&self) -> Option<u64> {
         Some(0)

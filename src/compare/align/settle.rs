@@ -57,7 +57,7 @@ impl Stretch<'_> {
                 found
             } else {
                 let shift = match found.is_moving && found.shown != due {
-                    true => self.lasting_shift(path, at, line, is_all),
+                    true => self.lasting_shift(path, &steps, line, is_all),
                     false => Some(0),
                 };
                 let Some(shift) = shift else { break };
@@ -76,7 +76,14 @@ impl Stretch<'_> {
     }
 
     /// The shift from `line` that all the next moving frames share, if enough are in sight to tell.
-    fn lasting_shift(&self, path: &[Step], first: usize, line: Line, is_all: bool) -> Option<i64> {
+    fn lasting_shift(
+        &self,
+        path: &[Step],
+        settled: &[Step],
+        line: Line,
+        is_all: bool,
+    ) -> Option<i64> {
+        let first = settled.len();
         let (evidence, videos) = (&self.evidence, self.evidence.videos);
         let own = path[first].shown - videos.on(line, self.frame(first));
         let (mut shifts, mut returns, mut blends) = (Vec::new(), 0, 0);
@@ -101,7 +108,7 @@ impl Stretch<'_> {
             }
         }
         // One frame will do where jumps follow each other, and so will the first, which cannot lag.
-        let is_drifting = path[..first].iter().rev().take(4).any(|step| !step.is_regular);
+        let is_drifting = settled.iter().rev().take(4).any(|step| !step.is_regular);
         let is_first = first == 0 && self.before.is_none();
         let at_least = if is_drifting || is_first { 1 } else { LASTING_AT_LEAST };
         if shifts.len() < if is_all { at_least } else { enough } {

@@ -5,10 +5,10 @@ use std::rc::Rc;
 use super::shape::{Framing, Sketch, inside_bars, misfit};
 use crate::compare::align::REACH;
 use crate::compare::error::Result;
-use crate::compare::feed::{Feed, Trail};
+use crate::compare::feed::Feed;
 use crate::compare::glance::Glance;
 use crate::convert::{Thumbnail, View};
-use crate::{Area, Isa, Picture, Turn};
+use crate::{Area, Input, Isa, Picture, Turn};
 
 /// Every so many frames with a picture, one is kept to be compared with all of the other video's.
 const SAMPLE_INTERVAL: u64 = 32;
@@ -158,7 +158,8 @@ impl<'a> Matcher<'a> {
                 return Ok(None);
             }
         }
-        Ok(feed.fetch(frame, &mut Trail::default())?.map(|frame| frame.picture))
+        let picture = feed.get(frame).map(|frame| frame.picture.clone());
+        Ok(if let Some(Input::Owned(picture)) = picture { Some(picture) } else { None })
     }
 
     fn look(&mut self, side: usize, picture: Picture, sketches: &[Sketch]) -> Option<Rc<Look>> {
@@ -189,7 +190,8 @@ impl<'a> Matcher<'a> {
         let (pictures, frames) =
             (looks.map(|look| look.picture.clone()), looks.map(|look| look.frame));
         let found = Match { pictures, framing, misfit, frames };
-        let margin = |best: &Match| if best.framing == framing { 0.9 } else { best.framing.bias() };
+        let margin =
+            |best: &Match| if best.framing == framing { 0.98 } else { best.framing.bias() };
         if self.best.as_ref().is_none_or(|best| misfit < best.misfit * margin(best)) {
             (self.best, self.age) = (Some(found.clone()), 0);
         }

@@ -72,11 +72,13 @@ pub fn find(facts: &[Facts; 2], matcher: &mut Matcher, notes: &mut Vec<Note>) ->
     for span in [1, 48, SPAN] {
         let goes_on = matcher.search(&sketches, span)?;
         found = matcher.best.clone().map(|best| best_fit(best, whole, matcher)).transpose()?;
-        // Frames that are apart in time can look like a crop, so that takes more proof.
-        let enough = |framing| {
-            if framing == whole && has_one_aspect(facts) { SAME_SCENE } else { EXCELLENT }
+        // Frames that are apart in time can look like a crop, so that takes a longer search.
+        let is_proven = |found: &Match| match (found.framing == whole, has_one_aspect(facts)) {
+            (true, true) => found.misfit < SAME_SCENE,
+            (false, true) => false,
+            (_, false) => found.misfit < EXCELLENT && span > 1,
         };
-        if !goes_on || found.as_ref().is_some_and(|found| found.misfit < enough(found.framing)) {
+        if !goes_on || found.as_ref().is_some_and(is_proven) {
             break;
         }
     }
