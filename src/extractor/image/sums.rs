@@ -3,6 +3,8 @@
 //! That is how libvmaf adds. On even content the roundings all fall one way, and move a score by
 //! more than a better sum could ignore.
 
+use std::ops::Range;
+
 use fearless_simd::f32x4;
 
 use super::Image;
@@ -34,11 +36,23 @@ impl RowSums {
     /// The next row with its padding, to be filled.
     #[inline(always)]
     pub fn next_row<S: Vector>(&mut self, simd: S) -> &mut [f32] {
-        if self.count == ROWS {
+        let place = self.reserve(simd, 1).start;
+        self.row_mut(place)
+    }
+
+    /// The places of the next few rows, which are to be filled before any others.
+    #[inline(always)]
+    pub fn reserve<S: Vector>(&mut self, simd: S, rows: usize) -> Range<usize> {
+        if self.count + rows > ROWS {
             self.flush(simd);
         }
-        self.count += 1;
-        self.waiting.row_mut(self.count - 1)
+        self.count += rows;
+        self.count - rows..self.count
+    }
+
+    #[inline(always)]
+    pub fn row_mut(&mut self, place: usize) -> &mut [f32] {
+        self.waiting.row_mut(place)
     }
 
     /// The sums of the rows since the last call.

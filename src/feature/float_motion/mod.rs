@@ -160,6 +160,7 @@ mod tests {
             .or_options(options(3, false, true))
             .or_options(options(5, true, true))
             .layouts(&[Layout::Yuv420, Layout::Yuv422, Layout::Yuv444])
+            .and_sizes([(640, 5), (641, 9), (642, 6), (1283, 23)])
             .vector();
     }
 
