@@ -29,6 +29,12 @@ both_libraries_export_what_the_headers_declare_and_no_more() {
     nm --defined-only --just-symbols --extern-only "$prefix/lib/libvmaf.a" | sort | diff declared -
 }
 
+# The AVX-512 kernels also run on processors that hide these.
+the_library_holds_no_instruction_that_it_does_not_check_for() {
+    objdump -d --no-show-raw-insn "$prefix/lib/libvmaf.so" | cut -s -f 2 >instructions
+    [ "$(grep -cE '^(rdrand|rdseed|v?aes|sha(1|256)|v?pclmul|xsave|xrstor)' instructions)" = 0 ]
+}
+
 each_header_compiles_alone_as_c99_and_cxx() {
     for header in {,libvmaf/}{libvmaf,libvmaf_cuda,picture,model,feature,version,vmaf,vmaf_cuda}.h; do
         echo "#include <$header>
@@ -92,6 +98,7 @@ a_static_program_links_beside_another_rust_archive() {
 
 set -E
 for check in the_layout_is_libvmafs both_libraries_export_what_the_headers_declare_and_no_more \
+    the_library_holds_no_instruction_that_it_does_not_check_for \
     each_header_compiles_alone_as_c99_and_cxx the_examples_link_to_the_shared_library \
     the_toolkits_stub_is_never_loaded a_static_program_links_beside_another_rust_archive; do
     $check

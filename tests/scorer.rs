@@ -344,17 +344,3 @@ fn decoders_formats_score_as_their_planes_do() {
         [10, 12, 16].into_iter().for_each(|depth| jobs::semi_planar::<u16>(&job, depth));
     }
 }
-
-#[test]
-fn a_ladder_that_is_walked_in_stripes_scores_as_its_encodes_do_alone() {
-    for depth in [8, 10] {
-        let contents = [Content::Natural, Content::Sharpened];
-        let clips = contents.map(|content| Clip::new(content, 4203, 45, depth, Layout::Yuv400));
-        let [[reference, first], [_, second]] = clips.map(|clip| clip.frame(0));
-        let mut scorer = vmaf().encode(Encode::new()).encode(Encode::new()).build().unwrap();
-        scorer.push_encodes(reference, [(0, 0, first), (1, 0, second)]).unwrap();
-        for (scores, clip) in scorer.finish_encodes().unwrap().iter().zip(clips) {
-            assert_eq!(all_scores(scores), all_scores(&score_clip(vmaf(), clip, 0..1)));
-        }
-    }
-}

@@ -208,8 +208,9 @@ typedef struct VmafConfiguration {
      */
     unsigned int n_subsample;
     /**
-     * Instruction sets that this context must not use: 8 is AVX2, 16 is AVX-512, 32 is that and
-     * AVX-VNNI, and 1 is NEON. All give the same scores.
+     * Instruction sets that this context must not use: 1 is SSE2 and NEON, 8 is AVX2, 16 is
+     * AVX-512, 32 is Ice Lake's AVX-512 and all VNNI, and 64 is vectors of 512 bits. All give the
+     * same scores.
      */
     uint64_t cpumask;
     /**

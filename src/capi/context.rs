@@ -23,8 +23,9 @@ pub struct VmafConfiguration {
     pub n_threads: c_uint,
     /// Only frames whose index is a multiple of this are scored. 0 is the same as 1.
     pub n_subsample: c_uint,
-    /// Instruction sets that this context must not use: 8 is AVX2, 16 is AVX-512, 32 is that and
-    /// AVX-VNNI, and 1 is NEON. All give the same scores.
+    /// Instruction sets that this context must not use: 1 is SSE2 and NEON, 8 is AVX2, 16 is
+    /// AVX-512, 32 is Ice Lake's AVX-512 and all VNNI, and 64 is vectors of 512 bits. All give the
+    /// same scores.
     pub cpumask: u64,
     /// If not 0, the CPU does the work even after `vmaf_cuda_import_state`.
     pub gpumask: u64,

@@ -23,11 +23,24 @@ pub(crate) fn hand_over(bytes: &[u8]) {
 /// Starts to fetch the line that holds `value` into the core's second cache. Arm is left to its
 /// own prefetcher.
 #[inline(always)]
-#[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables))]
 pub(crate) fn prefetch<T>(value: *const T) {
+    fetch::<false>(value.cast());
+}
+
+/// The same, into the first cache.
+#[inline(always)]
+pub(crate) fn prefetch_near<T>(value: *const T) {
+    fetch::<true>(value.cast());
+}
+
+#[inline(always)]
+#[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables))]
+fn fetch<const NEAR: bool>(line: *const i8) {
     #[cfg(target_arch = "x86_64")]
     // SAFETY: a prefetch changes no data and cannot fault, whatever its address.
     unsafe {
-        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T1 }>(value.cast());
+        use std::arch::x86_64::{_MM_HINT_T0, _MM_HINT_T1, _mm_prefetch};
+
+        if NEAR { _mm_prefetch::<_MM_HINT_T0>(line) } else { _mm_prefetch::<_MM_HINT_T1>(line) }
     }
 }

@@ -27,9 +27,30 @@ pub(crate) trait Convert: Simd {
 mod x86 {
     use std::arch::x86_64::*;
 
-    use fearless_simd::{Avx2, Avx512, i32x4, i32x8, prelude::*};
+    use fearless_simd::{Avx2, Avx512, Sse2, i32x4, i32x8, prelude::*};
 
     use super::Convert;
+
+    impl Convert for Sse2 {
+        #[inline(always)]
+        fn to_f64s(self, values: Self::i32s) -> (Self::f64s, Self::f64s) {
+            let values = values.into();
+            // SAFETY: the token proves SSE2.
+            let (lower, upper) = unsafe {
+                (_mm_cvtepi32_pd(values), _mm_cvtepi32_pd(_mm_unpackhi_epi64(values, values)))
+            };
+            (lower.simd_into(self), upper.simd_into(self))
+        }
+
+        #[inline(always)]
+        fn truncate_f64s(self, lower: Self::f64s, upper: Self::f64s) -> Self::i32s {
+            // SAFETY: the token proves SSE2.
+            unsafe {
+                _mm_unpacklo_epi64(_mm_cvttpd_epi32(lower.into()), _mm_cvttpd_epi32(upper.into()))
+            }
+            .simd_into(self)
+        }
+    }
 
     impl Convert for Avx2 {
         #[inline(always)]

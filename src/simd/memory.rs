@@ -26,7 +26,11 @@ pub(crate) trait Fetch: Simd {
     fn load_bytes(self, bytes: &[u8]) -> Self::u16s;
 
     /// `table[index]` in each lane. An index past the end gives the last entry.
-    fn gather(self, table: &[i32], index: Self::u32s) -> Self::i32s;
+    #[inline(always)]
+    fn gather(self, table: &[i32], index: Self::u32s) -> Self::i32s {
+        let last = last_index(table);
+        Self::i32s::from_fn(self, |lane| table[index[lane].min(last) as usize])
+    }
 }
 
 /// The largest index that is both in `table` and positive as the `i32` that a gather takes.
@@ -40,9 +44,17 @@ fn last_index(table: &[i32]) -> u32 {
 mod x86 {
     use std::arch::x86_64::*;
 
-    use fearless_simd::{Avx2, Avx512, prelude::*, u8x16, u8x32};
+    use fearless_simd::{Avx2, Avx512, Sse2, prelude::*, u8x16, u8x32};
 
     use super::{Fetch, last_index};
+
+    impl Fetch for Sse2 {
+        #[inline(always)]
+        fn load_bytes(self, bytes: &[u8]) -> Self::u16s {
+            let lower = bytemuck::pod_read_unaligned(bytes);
+            Self::u64s::simd_from(self, [lower, 0]).bitcast::<Self::u8s>().widen().0
+        }
+    }
 
     impl Fetch for Avx2 {
         #[inline(always)]
@@ -79,21 +91,15 @@ mod x86 {
 mod arm {
     use std::arch::aarch64::*;
 
-    use fearless_simd::{Neon, i32x4, prelude::*};
+    use fearless_simd::{Neon, prelude::*};
 
-    use super::{Fetch, last_index};
+    use super::Fetch;
 
     impl Fetch for Neon {
         #[inline(always)]
         fn load_bytes(self, bytes: &[u8]) -> Self::u16s {
             // SAFETY: the token proves NEON, and the slice holds the eight bytes that are read.
             unsafe { vmovl_u8(vld1_u8(bytes[..8].as_ptr())) }.simd_into(self)
-        }
-
-        #[inline(always)]
-        fn gather(self, table: &[i32], index: Self::u32s) -> Self::i32s {
-            let index = index.min(last_index(table));
-            i32x4::from_fn(self, |lane| table[index[lane] as usize])
         }
     }
 }

@@ -15,9 +15,9 @@ mod multiply;
 mod order;
 mod shuffle;
 
-pub(crate) use cache::{hand_over, prefetch};
+pub(crate) use cache::{hand_over, prefetch, prefetch_near};
 pub(crate) use compact::Selection;
-pub(crate) use dots::{Dots, Plain};
+pub(crate) use dots::{Dots, Plain, extended};
 pub(crate) use fearless_simd::prelude::*;
 pub(crate) use fearless_simd_macros::simd;
 pub use isa::Isa;
@@ -36,8 +36,14 @@ pub(crate) trait Vector:
     + order::Order
     + shuffle::Shuffle
 {
+    /// Whether `fused_mul_add` is one instruction. Otherwise it takes dozens.
+    const FUSES: bool = true;
 }
 
+#[cfg(target_arch = "x86_64")]
+impl Vector for fearless_simd::Sse2 {
+    const FUSES: bool = false;
+}
 #[cfg(target_arch = "x86_64")]
 impl Vector for fearless_simd::Avx2 {}
 #[cfg(target_arch = "x86_64")]

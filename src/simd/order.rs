@@ -36,6 +36,8 @@ macro_rules! pin {
 }
 
 #[cfg(target_arch = "x86_64")]
+pin!(fearless_simd::Sse2, "sse2", std::arch::x86_64::__m128i, xmm_reg, "/* {} */");
+#[cfg(target_arch = "x86_64")]
 pin!(fearless_simd::Avx2, "avx2", std::arch::x86_64::__m256i, ymm_reg, "/* {} */");
 #[cfg(target_arch = "x86_64")]
 pin!(fearless_simd::Avx512, "avx512f", std::arch::x86_64::__m512i, zmm_reg, "/* {} */");
@@ -58,5 +60,7 @@ pub(crate) fn align_spills() {
 /// step, and by a single count that is not a constant in two.
 #[inline(always)]
 pub(crate) fn shift_counts<S: Simd, V: SimdBase<S>>(simd: S, count: V::Element) -> V {
-    std::hint::black_box(V::splat(simd, count))
+    let counts = V::splat(simd, count);
+    // SSE2 has only the single count, and NEON only the vector.
+    if size_of::<V>() > 16 { std::hint::black_box(counts) } else { counts }
 }

@@ -29,15 +29,69 @@ pub(crate) trait Shuffle: Simd {
     }
 }
 
+/// [`Shuffle::zip_pieces`] where a vector has 128 bits.
+#[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
+#[inline(always)]
+fn zip_one_block<S: Simd, const BITS: u32>(a: S::i16s, b: S::i16s) -> [S::i16s; 2] {
+    match BITS {
+        16 => a.interleave(b).into(),
+        32 => {
+            let (lower, upper) = a.bitcast::<S::i32s>().interleave(b.bitcast::<S::i32s>());
+            [lower.bitcast(), upper.bitcast()]
+        }
+        _ => {
+            let (lower, upper) = a.bitcast::<S::i64s>().interleave(b.bitcast::<S::i64s>());
+            [lower.bitcast(), upper.bitcast()]
+        }
+    }
+}
+
 #[cfg(target_arch = "x86_64")]
 mod x86 {
     use std::arch::x86_64::*;
 
-    use fearless_simd::{Avx2, Avx512, f32x8, prelude::*};
+    use fearless_simd::{Avx2, Avx512, Sse2, f32x8, prelude::*};
 
     use super::Shuffle;
+    use crate::simd::order::Order;
+
+    impl Shuffle for Sse2 {
+        #[inline(always)]
+        fn pick_of_eight(self, table: &[f32; 8], index: Self::u32s) -> Self::f32s {
+            Self::f32s::from_fn(self, |lane| table[index[lane] as usize % 8])
+        }
+
+        #[inline(always)]
+        fn pick_of_two(
+            self,
+            lower: Self::f32s,
+            upper: Self::f32s,
+            index: Self::u32s,
+        ) -> Self::f32s {
+            self.pick_of_eight(lower.combine(upper).as_array(), index)
+        }
+
+        #[inline(always)]
+        fn zip_pieces<const BITS: u32>(self, a: Self::i16s, b: Self::i16s) -> [Self::i16s; 2] {
+            super::zip_one_block::<Self, BITS>(a, b)
+        }
+
+        #[inline(always)]
+        fn pack_pieces(self, a: Self::i32s, b: Self::i32s) -> Self::i16s {
+            a.saturating_narrow(b)
+        }
+    }
 
     impl Shuffle for Avx2 {
+        /// With AVX-512VL, LLVM would join the two in one vector of 512 bits. While one of those
+        /// is in flight, Intel's cores close one of their three vector ports.
+        #[inline(always)]
+        fn upper_words(self, a: Self::u64s, b: Self::u64s) -> Self::u32s {
+            let a = self.pin((a >> 32u32).bitcast());
+            // SAFETY: the token proves AVX2.
+            unsafe { _mm256_blend_epi32::<0xaa>(a.into(), b.into()) }.simd_into(self)
+        }
+
         #[inline(always)]
         fn pick_of_eight(self, table: &[f32; 8], index: Self::u32s) -> Self::f32s {
             let table = f32x8::from_slice(self, table);
@@ -173,11 +227,27 @@ mod x86 {
 
 #[cfg(target_arch = "aarch64")]
 mod arm {
-    use fearless_simd::{Neon, f32x4, i32x4, i64x2, prelude::*, u8x16};
+    use std::arch::aarch64::*;
+
+    use fearless_simd::{Neon, f32x4, prelude::*, u8x16};
 
     use super::Shuffle;
 
     impl Shuffle for Neon {
+        #[inline(always)]
+        fn upper_words(self, a: Self::u64s, b: Self::u64s) -> Self::u32s {
+            let (a, b): (Self::u32s, Self::u32s) = (a.bitcast(), b.bitcast());
+            // SAFETY: the token proves NEON.
+            unsafe { vtrn2q_u32(a.into(), b.into()) }.simd_into(self)
+        }
+
+        #[inline(always)]
+        fn zip_halves<const UPPER: bool>(self, a: Self::u32s, b: Self::u32s) -> Self::u16s {
+            let (a, b) = (a.bitcast::<Self::u16s>().into(), b.bitcast::<Self::u16s>().into());
+            // SAFETY: the token proves NEON.
+            unsafe { if UPPER { vtrn2q_u16(a, b) } else { vtrn1q_u16(a, b) } }.simd_into(self)
+        }
+
         #[inline(always)]
         fn pick_of_eight(self, table: &[f32; 8], index: Self::u32s) -> Self::f32s {
             let upper = f32x4::from_slice(self, &table[4..]);
@@ -197,19 +267,7 @@ mod arm {
 
         #[inline(always)]
         fn zip_pieces<const BITS: u32>(self, a: Self::i16s, b: Self::i16s) -> [Self::i16s; 2] {
-            match BITS {
-                16 => a.interleave(b).into(),
-                32 => {
-                    let (lower, upper) =
-                        a.bitcast::<i32x4<_>>().interleave(b.bitcast::<i32x4<_>>());
-                    [lower.bitcast(), upper.bitcast()]
-                }
-                _ => {
-                    let (lower, upper) =
-                        a.bitcast::<i64x2<_>>().interleave(b.bitcast::<i64x2<_>>());
-                    [lower.bitcast(), upper.bitcast()]
-                }
-            }
+            super::zip_one_block::<Self, BITS>(a, b)
         }
 
         #[inline(always)]

@@ -144,7 +144,7 @@ impl<S: Vector, const N: usize> Real for Floats<S, N> {
         Self: Accepts<A> + Accepts<B>,
     {
         let (factor, addend) = (self.accept(factor), self.accept(addend));
-        Self(each!(i => self.0[i].mul_add_precise(factor.0[i], addend.0[i])))
+        Self(each!(i => self.0[i].token().fused_mul_add(self.0[i], factor.0[i], addend.0[i])))
     }
 
     #[inline(always)]

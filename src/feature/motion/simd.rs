@@ -68,9 +68,10 @@ impl Rows {
             } else {
                 add_columns(simd, half, upper, oldest, a - b)
             };
-            let [even, odd] = each!(parity in 0, 1 => (sums[parity] >> shift).cast_unsigned());
-            let lower_half = simd.zip_halves::<false>(even, odd).cast_signed();
-            let high_digit = simd.zip_halves::<true>(even, odd).cast_signed() - (lower_half >> 15);
+            let [first, second] = each!(part in 0, 1 => (sums[part] >> shift).cast_unsigned());
+            let lower_half = simd.unpaired(simd.zip_halves::<false>(first, second)).cast_signed();
+            let upper_half = simd.unpaired(simd.zip_halves::<true>(first, second)).cast_signed();
+            let high_digit = upper_half - (lower_half >> 15);
             lower_half.store_slice(low);
             high_digit.store_slice(high);
         }
@@ -105,8 +106,8 @@ impl Rows {
     }
 }
 
-/// Adds the vertical filter's sums for the even and the odd columns. `newest` replaces the oldest
-/// row of `ring`.
+/// Adds the vertical filter's sums for the first and the second column of each pair. `newest`
+/// replaces the oldest row of `ring`.
 #[inline(always)]
 fn add_columns<S: Vector>(
     simd: S,
@@ -119,6 +120,7 @@ fn add_columns<S: Vector>(
     let [a, b, c, d]: [S::i16s; 4] = each!(age in 0, 1, 2, 3 => load(simd, ring, slots[age]));
     store(newest.cast_signed(), ring, slots[0]);
     for (values, tap) in [a + newest.cast_signed(), b + d, c].into_iter().zip(TAPS) {
+        let values = simd.paired(values.cast_unsigned()).cast_signed();
         let weights = [pair(simd, tap as i16, 0), pair(simd, 0, tap as i16)];
         sums = each!(parity in 0, 1 => simd.dot_add(sums[parity], values, weights[parity]));
     }

@@ -190,7 +190,7 @@ mod tests {
             .or_options([Vif { vif_skip_scale0: true, ..limited(1.0) }])
             .and_sizes([(16, 16), (961, 33), (1927, 18), (21, 577), (40, 1190)])
             // The last section can be as low as one row, and its last tile as low as one step.
-            .and_sizes((577..=593).map(|height| (height - 560, height)))
+            .and_sizes((577..=609).map(|height| (height - 560, height)))
     }
 
     match_scalar!(vector, cuda: check());

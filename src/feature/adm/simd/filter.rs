@@ -48,8 +48,7 @@ pub(super) fn filter<S: Vector>(
 /// The filtered inputs.
 #[inline(always)]
 pub(super) fn exact<S: Vector>(simd: S, taps: [i16; 4], inputs: Inputs<S>) -> S::i32s {
-    let sum = inputs[0].pairwise_dot_product(pair(simd, taps[0], taps[1]));
-    simd.dot_add(sum, inputs[1], pair(simd, taps[2], taps[3]))
+    filter(simd, S::i32s::splat(simd, 0), taps, inputs)
 }
 
 /// The filtered inputs, with `shift` bits rounded away.

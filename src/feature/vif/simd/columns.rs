@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::filter::*;
-use super::products::{slot_len, under_step};
+use super::products::{fetch_next_tile, slot_len, under_step};
 use super::{STEP, TILE, WIDEST};
 use crate::Result;
 use crate::memory::Buffer;
@@ -12,7 +12,7 @@ use crate::simd::*;
 /// The distance between lines of means. Column `x` of line `n` is at `n * pitch + x`, so a line
 /// runs on over columns that the next one no longer needs, and only the latest tiles take up cache.
 pub(super) const fn pitch<S: Vector>() -> usize {
-    S::u16s::LEN + (2 * reach(0)).next_multiple_of(S::u16s::LEN)
+    S::u16s::LEN + (2 * reach(0) + S::PAIR_GAP - 1).next_multiple_of(S::u16s::LEN)
 }
 
 /// Room for `count` such lines.
@@ -36,7 +36,7 @@ impl Columns {
     }
 
     /// Filters the steps of `tile` that hold `rows`.
-    #[simd]
+    #[inline(always)]
     pub fn fill<S: Vector, T, const SCALE: usize, const LEADS: bool>(
         &mut self,
         simd: S,
@@ -58,6 +58,8 @@ impl Columns {
                 }
             }
             for product in plane::first(LEADS)..plane::PRODUCTS {
+                let part = row / STEP * plane::PRODUCTS + product;
+                fetch_next_tile::<S, T, SCALE>(tile, part, TILE / STEP * plane::PRODUCTS);
                 let (upper, lower) = (plane::UPPER + product, plane::LOWER + product);
                 let mut means = starting(simd, 0);
                 if size_of::<T>() == 2 {
@@ -78,7 +80,7 @@ impl Columns {
 }
 
 impl<S: Vector, D: Dots<S>, const N: usize> Filter<S, D, N> {
-    /// Adds one plane of `slots` to the sums of its even and odd columns, for `N` rows.
+    /// Adds one plane of `slots` to the two vectors of sums, for `N` rows.
     #[inline(always)]
     pub fn down<T>(
         self,
@@ -88,9 +90,11 @@ impl<S: Vector, D: Dots<S>, const N: usize> Filter<S, D, N> {
     ) -> [[S::u32s; 2]; N] {
         self.apply(
             sums,
-            slots,
             #[inline(always)]
-            |pair, parity| pair * slot_len::<S, T>() + (2 * plane + parity) * S::u16s::LEN,
+            |row, parity| {
+                let at = row / 2 * slot_len::<S, T>() + (2 * plane + parity) * S::u16s::LEN;
+                self.simd.paired(load(self.simd, slots, at))
+            },
         )
     }
 
@@ -104,9 +108,11 @@ impl<S: Vector, D: Dots<S>, const N: usize> Filter<S, D, N> {
     ) -> [[S::u32s; M]; N] {
         self.apply(
             [sums; N],
-            values,
             #[inline(always)]
-            |pair, series| lines[series] * pitch::<S>() + 2 * pair,
+            |column, series| {
+                let inputs = load(self.simd, values, lines[series] * pitch::<S>() + column);
+                if self.pairs_neighbours() { inputs } else { self.simd.paired(inputs) }
+            },
         )
     }
 }

@@ -3,6 +3,9 @@
 //! A dot product is signed, so every 16-bit value is kept less 32768. The weights add up to 65536,
 //! so each sum comes out less 2³¹: its upper half is again a value less 32768. A 32-bit value is
 //! filtered as two halves, and only the rounded upper half of the lower half's sum counts.
+//!
+//! A row's 32-bit sums take two vectors: one for the first column of each pair, and one for the
+//! second. On x86 those are the even and the odd columns, and on NEON the two halves.
 
 use crate::feature::vif::WINDOWS;
 use crate::simd::*;
@@ -45,6 +48,8 @@ pub(super) const fn reach(scale: usize) -> usize {
 pub(super) struct Taps<const N: usize> {
     window: &'static [u16],
     centres: [usize; N],
+    /// The distance between the two inputs of a pair.
+    gap: usize,
 }
 
 impl<const N: usize> Taps<N> {
@@ -55,15 +60,27 @@ impl<const N: usize> Taps<N> {
             centres[output] += output * spacing;
             output += 1;
         }
-        Self { window: WINDOWS[scale], centres }
+        Self { window: WINDOWS[scale], centres, gap: 1 }
+    }
+
+    /// The window of `scale` along a row, for the two outputs that a pair of columns stands for.
+    pub const fn along_row<S: Vector>(scale: usize) -> Self {
+        Self { gap: S::PAIR_GAP, ..Self::new(scale, reach(scale), S::PAIR_GAP) }
+    }
+
+    /// The first input of `pair`.
+    #[inline(always)]
+    fn start_of(self, pair: usize) -> usize {
+        pair + pair / self.gap * self.gap
     }
 
     /// The weights in `output` of the two inputs of `pair`.
     #[inline(always)]
     fn weights(self, output: usize, pair: usize) -> u32 {
-        let first = (2 * pair + self.window.len() / 2).wrapping_sub(self.centres[output]);
+        let first =
+            (self.start_of(pair) + self.window.len() / 2).wrapping_sub(self.centres[output]);
         let weight = |tap: usize| self.window.get(tap).map_or(0, |&weight| u32::from(weight));
-        weight(first) | weight(first.wrapping_add(1)) << 16
+        weight(first) | weight(first.wrapping_add(self.gap)) << 16
     }
 
     /// `self` must be a constant, so that the filter folds into straight code with no zero weights.
@@ -77,24 +94,28 @@ impl<const N: usize> Taps<N> {
 #[derive(Clone, Copy)]
 pub(super) struct Filter<S, D, const N: usize> {
     taps: Taps<N>,
-    simd: S,
+    pub simd: S,
     dots: D,
 }
 
 impl<S: Vector, D: Dots<S>, const N: usize> Filter<S, D, N> {
-    /// Adds to `sums[output][series]` for `M` series at once. `at` gives the place in `values` of
-    /// a pair of inputs of a series.
+    #[inline(always)]
+    pub fn pairs_neighbours(self) -> bool {
+        self.taps.gap == 1
+    }
+
+    /// Adds to `sums[output][series]` for `M` series at once. `pairs` gives the pairs of inputs of a
+    /// series that start at an input.
     #[inline(always)]
     pub fn apply<const M: usize>(
         self,
         mut sums: [[S::u32s; M]; N],
-        values: &[u16],
-        at: impl Fn(usize, usize) -> usize,
+        pairs: impl Fn(usize, usize) -> S::u16s,
     ) -> [[S::u32s; M]; N] {
         let last_input = self.taps.centres[N - 1] + self.taps.window.len() / 2;
-        each!(pair in 0, 1, 2, 3, 4, 5, 6, 7, 8, 9 => if 2 * pair <= last_input {
+        each!(pair in 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11 => if self.taps.start_of(pair) <= last_input {
             for series in 0..M {
-                let inputs = load(self.simd, values, at(pair, series));
+                let inputs = pairs(self.taps.start_of(pair), series);
                 for (output, sums) in sums.iter_mut().enumerate() {
                     sums[series] = self.add(sums[series], inputs, self.taps.weights(output, pair));
                 }
@@ -127,14 +148,14 @@ pub(super) fn starting<S: Vector, const N: usize, const M: usize>(
     [[S::u32s::splat(simd, value); M]; N]
 }
 
-/// The lower halves of `a` and `b` in turn.
+/// The lower halves of the sums for the first and the second column of each pair, as one row.
 #[inline(always)]
 pub(super) fn lower_halves<S: Vector>(simd: S, [a, b]: [S::u32s; 2]) -> S::u16s {
-    simd.zip_halves::<false>(a, b)
+    simd.unpaired(simd.zip_halves::<false>(a, b))
 }
 
-/// The upper halves of `a` and `b` in turn.
+/// The same for the upper halves.
 #[inline(always)]
 pub(super) fn upper_halves<S: Vector>(simd: S, [a, b]: [S::u32s; 2]) -> S::u16s {
-    simd.zip_halves::<true>(a, b)
+    simd.unpaired(simd.zip_halves::<true>(a, b))
 }

@@ -48,7 +48,7 @@ impl Halved {
     }
 
     /// Takes in a tile of the scale above, `SCALE`.
-    #[simd]
+    #[inline(always)]
     pub fn blur_down<S: Vector, T, const SCALE: usize, const LEADS: bool>(
         &mut self,
         simd: S,
@@ -72,7 +72,7 @@ impl Halved {
     }
 
     /// Writes these `rows` of the section, from the tile that starts at column `x` of the scale above.
-    #[simd]
+    #[inline(always)]
     pub fn blur_across<S: Vector, const SCALE: usize, const LEADS: bool>(
         &mut self,
         simd: S,

@@ -28,17 +28,25 @@ const WHOLE: f32 = (3 << 22) as f32;
 pub(super) struct Logs<S: Vector, const N: usize> {
     eighths: [S::u32s; N],
     rests: [S::f32s; N],
+    /// It takes the place of the polynomial where no instruction fuses.
+    table: Option<log::Table>,
 }
 
 impl<S: Vector, const N: usize> Logs<S, N> {
     #[inline(always)]
     pub fn new(simd: S) -> Self {
-        Self { eighths: [S::u32s::splat(simd, 0); N], rests: [S::f32s::splat(simd, WHOLE); N] }
+        let (eighths, rests) = ([S::u32s::splat(simd, 0); N], [S::f32s::splat(simd, WHOLE); N]);
+        Self { eighths, rests, table: if S::FUSES { None } else { Some(log::Table::get()) } }
     }
 
     /// Adds a term to each sum. They advance side by side, to hide the polynomial's latency.
     #[inline(always)]
     pub fn add(&mut self, simd: S, values: [S::i32s; N]) {
+        if !S::FUSES
+            && let Some(table) = self.table
+        {
+            return self.look_up(simd, table, values);
+        }
         let [lower @ .., highest] = POLYNOMIAL;
         let mut slopes = [S::f32s::splat(simd, highest); N];
         let mut offsets = slopes;
@@ -57,6 +65,21 @@ impl<S: Vector, const N: usize> Logs<S, N> {
         }
         for sum in 0..N {
             self.rests[sum] = slopes[sum].mul_add_precise(offsets[sum], self.rests[sum]);
+        }
+    }
+
+    /// A rest's low bits are an integer, so the entries are added to those.
+    #[inline(always)]
+    fn look_up(&mut self, simd: S, table: log::Table, values: [S::i32s; N]) {
+        for (sum, value) in values.into_iter().enumerate() {
+            let bits = simd.to_leading_bits(value).to_bits();
+            let mantissas: S::u16s = (bits >> 8).bitcast();
+            let mut logs = S::u16s::splat(simd, 0);
+            for lane in (0..S::u16s::LEN).step_by(2) {
+                logs[lane] = table.at(mantissas[lane]);
+            }
+            self.eighths[sum] += bits >> 23 << 3;
+            self.rests[sum] = (self.rests[sum].to_bits() + logs.bitcast::<S::u32s>()).bitcast();
         }
     }
 

@@ -1,7 +1,7 @@
 //! VIF's sums with vectors.
 //!
-//! Each scale is walked in tiles of 16 rows, as wide as a vector of 16-bit lanes. A tile passes
-//! through all stages while it is in the first cache:
+//! Each scale is walked in tiles of [`TILE`] rows, as wide as a vector of 16-bit lanes. A tile
+//! passes through all stages while it is in the first cache:
 //!
 //! | stage | makes |
 //! |---|---|
@@ -43,8 +43,8 @@ use variance::ReferenceTile;
 
 /// The rows that are filtered together, and share their loads.
 const STEP: usize = 4;
-/// The most rows in a tile.
-const TILE: usize = 4 * STEP;
+/// The most rows in a tile. NEON's tiles are narrow, so taller ones fit its first cache.
+const TILE: usize = if cfg!(target_arch = "aarch64") { 8 * STEP } else { 4 * STEP };
 /// The columns of the widest tile.
 const WIDEST: usize = 32;
 /// Bands are cut at multiples of this, so that a step lies within one band at every scale.
@@ -201,14 +201,26 @@ impl<S: Vector, D: Dots<S>, T: Sample, const SCALE: usize> Walker<'_, S, D, T, S
         for left in (stripe.start..stripe.end + lag).step_by(lanes) {
             if left < stripe.end + 2 * reach {
                 let tile = self.products.push::<LEADS>(simd, &rows, left);
-                columns.fill::<S, T, SCALE, LEADS>(simd, dots, tile, left, scored.clone());
+                extended!(
+                    simd,
+                    dots,
+                    columns.fill::<S, T, SCALE, LEADS>(simd, dots, tile, left, scored.clone())
+                );
                 if let Some(next) = &mut self.next {
-                    next.blur_down::<S, T, SCALE, LEADS>(simd, dots, tile, left);
+                    extended!(
+                        simd,
+                        dots,
+                        next.blur_down::<S, T, SCALE, LEADS>(simd, dots, tile, left)
+                    );
                 }
             }
             let Some(x) = left.checked_sub(lag).filter(|&x| x >= stripe.start) else { continue };
             if let Some(next) = &mut self.next {
-                next.blur_across::<S, SCALE, LEADS>(simd, dots, x, halved.clone());
+                extended!(
+                    simd,
+                    dots,
+                    next.blur_across::<S, SCALE, LEADS>(simd, dots, x, halved.clone())
+                );
             }
             let (width, reference) =
                 (stripe.end - x, ReferenceTile(reference.next().unwrap_or_default()));
@@ -216,9 +228,17 @@ impl<S: Vector, D: Dots<S>, T: Sample, const SCALE: usize> Walker<'_, S, D, T, S
             // A branch for each row would cost an encode that is alone some registers.
             let (queue, sums) = (&mut *self.queue, &mut *self.sums);
             if LEADS && tile.reference.0.is_empty() {
-                variance::add::<S, T, SCALE, true, false>(simd, dots, tile, &rows, queue, sums);
+                extended!(
+                    simd,
+                    dots,
+                    variance::add::<S, T, SCALE, true, false>(simd, dots, tile, &rows, queue, sums)
+                );
             } else {
-                variance::add::<S, T, SCALE, LEADS, true>(simd, dots, tile, &rows, queue, sums);
+                extended!(
+                    simd,
+                    dots,
+                    variance::add::<S, T, SCALE, LEADS, true>(simd, dots, tile, &rows, queue, sums)
+                );
             }
             if self.queue.is_worth_draining() {
                 information::add(simd, LEADS, self.queue, self.limits, self.sums);

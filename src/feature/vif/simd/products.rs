@@ -3,14 +3,14 @@
 use std::marker::PhantomData;
 
 use super::filter::{BIAS, lower_halves, plane, reach, upper_halves};
-use super::source::Rows;
+use super::source::{Placement, Rows};
 use super::{HALO, SECTION, STEP, WIDEST};
-use crate::memory::Buffer;
+use crate::memory::{Buffer, CACHE_LINE};
 use crate::simd::*;
 use crate::{Format, Result, Sample};
 
-/// A slot holds a pair of rows of a tile. It has two vectors for each plane: the even columns and
-/// the odd ones, with a column's two rows side by side.
+/// A slot holds a pair of rows of a tile. It has two vectors for each plane: the first column of each
+/// pair and the second, with a column's two rows as the two inputs of a dot product.
 pub(super) const fn slot_len<S: Vector, T>() -> usize {
     2 * S::u16s::LEN * if size_of::<T>() == 1 { plane::LOWER } else { plane::COUNT }
 }
@@ -19,6 +19,22 @@ pub(super) const fn slot_len<S: Vector, T>() -> usize {
 #[inline(always)]
 pub(super) fn under_step<S: Vector, T, const SCALE: usize>(tile: &[u16], row: usize) -> &[u16] {
     &tile[row / 2 * slot_len::<S, T>()..][..(reach(SCALE) + STEP / 2) * slot_len::<S, T>()]
+}
+
+/// Asks the cache for one of `parts` parts of the slots that the tile to the right of `tile` has
+/// kept. The processor does not foresee them, as they lie before it.
+#[inline(always)]
+pub(super) fn fetch_next_tile<S: Vector, T, const SCALE: usize>(
+    tile: &[u16],
+    part: usize,
+    parts: usize,
+) {
+    const LINE: usize = CACHE_LINE / size_of::<u16>();
+    let kept = reach(SCALE) * slot_len::<S, T>();
+    let (first, lines) = (tile.as_ptr().wrapping_sub(kept), kept.div_ceil(parts * LINE));
+    for line in 0..lines {
+        prefetch_near(first.wrapping_add((part * lines + line) * LINE));
+    }
 }
 
 /// The slots that each tile keeps for the tile below it.
@@ -56,17 +72,25 @@ impl<S: Vector, T: Sample, const SCALE: usize> Walk<'_, S, T, SCALE> {
         let (len, kept) = (slot_len::<S, T>(), reach(SCALE));
         let first = self.leftmost - left / S::u16s::LEN * kept;
         let tile = &mut self.memory[first * len..][..(kept + rows.pairs().len()) * len];
-        let lanes = rows.lanes(simd, left as isize - reach(SCALE) as isize);
-        for (slot, [upper, lower]) in tile[kept * len..].chunks_exact_mut(len).zip(rows.pairs()) {
-            let (mut even, mut odd) = ([S::u16s::splat(simd, 0); 2], [S::u16s::splat(simd, 0); 2]);
-            for picture in 0..2 {
-                let upper = rows.load(simd, upper[picture], lanes).bitcast();
-                let lower = rows.load(simd, lower[picture], lanes).bitcast();
-                even[picture] = lower_halves(simd, [upper, lower]);
-                odd[picture] = upper_halves(simd, [upper, lower]);
+        let slots = tile[kept * len..].chunks_exact_mut(len).zip(rows.pairs());
+        match rows.lanes(simd, left as isize - reach(SCALE) as isize) {
+            // With a loop of its own, a tile inside the picture has no test for the border.
+            Placement { start, mirrored: None } => {
+                for (slot, pair) in slots {
+                    let samples = each!(row in 0, 1 => each!(picture in 0, 1 => {
+                        rows.load_inside(simd, pair[row][picture], start)
+                    }));
+                    fill_slot::<S, T, LEADS>(simd, samples, slot);
+                }
             }
-            store_planes::<S, T, LEADS>(simd, even, slot);
-            store_planes::<S, T, LEADS>(simd, odd, &mut slot[S::u16s::LEN..]);
+            lanes => {
+                for (slot, pair) in slots {
+                    let samples = each!(row in 0, 1 => each!(picture in 0, 1 => {
+                        rows.load(simd, pair[row][picture], lanes)
+                    }));
+                    fill_slot::<S, T, LEADS>(simd, samples, slot);
+                }
+            }
         }
         tile
     }
@@ -75,6 +99,16 @@ impl<S: Vector, T: Sample, const SCALE: usize> Walk<'_, S, T, SCALE> {
     pub fn move_down(&mut self, rows: usize) {
         self.leftmost += rows / 2;
     }
+}
+
+#[inline(always)]
+fn fill_slot<S: Vector, T, const LEADS: bool>(simd: S, rows: [[S::u16s; 2]; 2], slot: &mut [u16]) {
+    let [x, y] = each!(picture in 0, 1 => {
+        each!(row in 0, 1 => simd.paired(rows[row][picture]).bitcast())
+    });
+    store_planes::<S, T, LEADS>(simd, [lower_halves(simd, x), lower_halves(simd, y)], slot);
+    let slot = &mut slot[S::u16s::LEN..];
+    store_planes::<S, T, LEADS>(simd, [upper_halves(simd, x), upper_halves(simd, y)], slot);
 }
 
 #[inline(always)]

@@ -47,9 +47,9 @@ pub(super) struct Rows<'a, T> {
 /// Where the lanes of a tile lie in a row.
 #[derive(Clone, Copy)]
 pub(super) struct Placement<S: Vector> {
-    start: usize,
+    pub start: usize,
     /// At a border, the byte from `start` on that each byte takes.
-    mirrored: Option<S::u8s>,
+    pub mirrored: Option<S::u8s>,
 }
 
 impl<'a, T: Sample> Rows<'a, T> {
@@ -73,21 +73,32 @@ impl<'a, T: Sample> Rows<'a, T> {
     /// The samples of `row`, scaled to 16 bits.
     #[inline(always)]
     pub fn load<S: Vector>(&self, simd: S, row: &[T], lanes: Placement<S>) -> S::u16s {
-        let shift = if size_of::<T>() == 1 { 8 } else { 16 - self.depth };
-        let samples = self.plane.load(simd, row, lanes.start) << shift;
+        let samples = self.plane.load(simd, row, lanes.start) << self.shift();
         match lanes.mirrored {
             Some(bytes) => samples.swizzle_dyn(bytes),
             None => samples,
         }
     }
 
-    /// Asks for the samples of a row some tiles past `x`. The processor cannot foresee them, as a
-    /// tile reads from too many rows.
+    /// The same where no lane lies beyond a border.
     #[inline(always)]
-    pub fn fetch_ahead(&self, index: usize, x: usize) {
+    pub fn load_inside<S: Vector>(&self, simd: S, row: &[T], start: usize) -> S::u16s {
+        self.plane.widen(simd, &row[start..start + S::u16s::LEN]) << self.shift()
+    }
+
+    #[inline(always)]
+    fn shift(&self) -> u32 {
+        if size_of::<T>() == 1 { 8 } else { 16 - self.depth }
+    }
+
+    /// Asks for the samples of a row some tiles past `x`, and brings nearer those `last_of_next`
+    /// past it. The processor cannot foresee them, as a tile reads from too many rows.
+    #[inline(always)]
+    pub fn fetch_ahead(&self, index: usize, x: usize, last_of_next: usize) {
         const BYTES_AHEAD: usize = 192;
         for row in self.rows[index % TILE] {
             prefetch(row.as_ptr().wrapping_add(x).wrapping_byte_add(BYTES_AHEAD));
+            prefetch_near(row.as_ptr().wrapping_add(x + last_of_next));
         }
     }
 }

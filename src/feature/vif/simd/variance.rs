@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::TILE;
-use super::columns::Columns;
+use super::columns::{Columns, pitch};
 use super::filter::plane::{LOWER, UPPER, X, XX, XY, Y, YY};
 use super::filter::*;
 use super::queue::Queue;
@@ -18,9 +18,14 @@ fn central<S: Vector>(simd: S, [upper, lower]: [S::u32s; 2], a: S::u32s, b: S::u
     /// What both sums lack for being of signed values. The term that rounds makes up for it.
     const BIASES: u32 = UNBIASED + (UNBIASED >> 16);
     const ROUNDING: u64 = (1u64 << 31).wrapping_sub((BIASES as u64) << 32);
-    let even = simd.mul_even_u32(a, b) + ROUNDING;
-    let odd = simd.mul_even_u32(odd::<S>(a), odd::<S>(b)) + ROUNDING;
-    (upper - simd.upper_words(even, odd)).cast_signed() + (lower.cast_signed() >> 16)
+    (upper - simd.mul_add_high_u32(a, b, ROUNDING)).cast_signed() + (lower.cast_signed() >> 16)
+}
+
+/// Which lanes of a row's two vectors of sums are among its first `count` columns.
+#[inline(always)]
+fn columns_inside<S: Vector>(simd: S, count: usize) -> [S::mask32s; 2] {
+    let first = S::i32s::from_fn(simd, |lane| (lane + lane / S::PAIR_GAP * S::PAIR_GAP) as i32);
+    [first.simd_lt(count as i32), first.simd_lt(count as i32 - S::PAIR_GAP as i32)]
 }
 
 /// Moves the last of each parity's sums to `means`, and returns the others. A follower filters
@@ -64,7 +69,7 @@ pub(super) struct Tile<'a> {
 /// A leader that `SHARES` fills the tile's `reference`.
 ///
 /// Also asks the cache for the next samples of `source`, as this stage leaves memory idle.
-#[simd]
+#[inline(always)]
 pub(super) fn add<
     S: Vector,
     T: Sample,
@@ -80,14 +85,20 @@ pub(super) fn add<
     sums: &mut ScaleSums,
 ) {
     align_spills();
-    let filter = const { Taps::<2>::new(SCALE, reach(SCALE), 1) }.on(simd, dots);
+    let filter = const { Taps::<2>::along_row::<S>(SCALE) }.on(simd, dots);
     let (zero, width) = (S::i32s::splat(simd, 0), tile.width.min(S::u16s::LEN));
-    let inside = first_columns(simd, width);
+    let inside = columns_inside(simd, width);
+    // The largest variance that is flat. Columns outside the picture are never busy.
+    let flat = each!(parity in 0, 1 => {
+        simd.pin(inside[parity].select(zero + (NOISE - 1), zero + i32::MAX))
+    });
+    // From here to the last column that the next tile takes in.
+    let last_of_next = pitch::<S>() + S::u16s::LEN - reach(SCALE) - 1;
     let [mean, upper, lower] =
         each!(i in 0, 1, 2 => S::u32s::splat(simd, [UNBIASED, 0, ROUNDED][i]));
     let (mut flat_variance, mut queue) = (S::u64s::splat(simd, 0), queue.tail());
     for (index, row) in tile.columns.rows::<S>(tile.x, tile.rows.clone()).enumerate() {
-        source.fetch_ahead(index, tile.x);
+        source.fetch_ahead(index, tile.x, last_of_next);
         let (x, mut y, reference);
         if LEADS {
             // Several planes at a time keep the multipliers busy, and share the loads of weights.
@@ -110,7 +121,7 @@ pub(super) fn add<
             (x, y, reference) =
                 ([found[0], found[1]], [mean; 2], [found[2].bitcast(), found[3].bitcast()]);
         }
-        let busy = each!(parity in 0, 1 => inside[parity] & reference[parity].simd_ge(NOISE));
+        let busy = each!(parity in 0, 1 => reference[parity].simd_gt(flat[parity]));
         let distorted = if (busy[0] | busy[1]).all_false() {
             let yy = match LEADS {
                 true => filter.across(row, [UPPER + YY, LOWER + YY], [upper, lower]),
