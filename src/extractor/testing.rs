@@ -185,7 +185,7 @@ impl<E: Extractor> Case<E> {
         let mut sums: Vec<_> = encodes.iter().map(|_| Vec::new()).collect();
         for band in Band::all(bands) {
             let typed = Typed::<E>::new(self.requests.clone(), self.clip.format).unwrap();
-            measure(&typed, isa, poison, Band::WHOLE);
+            measure(&typed, isa, poison, band);
             sums.iter_mut()
                 .zip(measure(&typed, isa, encodes, band))
                 .for_each(|(all, new)| all.push(new));
