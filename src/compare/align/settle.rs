@@ -132,7 +132,9 @@ impl Stretch<'_> {
             if let Some((old, new)) = verdict.mismatch.zip(evidence.mismatch(frame, moved))
                 && old.is_related()
             {
-                loss += new.cost - old.cost - SLIGHT;
+                // What a repeated frame gains cannot make up for a moving one that is misplaced.
+                let change = new.cost - old.cost - SLIGHT;
+                loss += if step.is_moving { change } else { change.max(0.0) };
             }
         }
         self.before.is_none() && anchors <= 1 && loss <= SLIGHT
