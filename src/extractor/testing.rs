@@ -80,10 +80,13 @@ impl<E: Extractor> Check<E> {
 
     /// Each instruction set: whole, in bands, and beside other encodes of the reference.
     pub fn vector(&self) {
+        // Sharing and poison test code that all instruction sets have in common, at thrice the cost.
+        let is_emulated = std::env::var_os("VMAF_TEST_EMULATED").is_some();
         for (index, case) in self.cases(1).into_iter().enumerate() {
+            let is_thorough = !is_emulated || index % 16 == 0;
             let frame = case.frames(1).remove(0);
             let mut encodes = vec![frame.clone()];
-            if index % 4 == 0 {
+            if is_thorough && index % 4 == 0 {
                 let others = [frame.reference.clone(), case.clip.frame(9)[1].clone()];
                 encodes.splice(..0, others.map(|distorted| Frame { distorted, ..frame.clone() }));
             }
@@ -94,13 +97,13 @@ impl<E: Extractor> Check<E> {
                 Clip { content: Content::Unrelated, ..case.clip },
                 case.requests.clone(),
             );
-            let poison = vec![poison.frames(1).remove(0); encodes.len()];
+            let poison = is_thorough.then(|| vec![poison.frames(1).remove(0); encodes.len()]);
             for isa in support::instruction_sets().filter(|&isa| isa != Isa::Scalar) {
                 let splits = Typed::<E>::new(case.requests.clone(), tall(case.clip.format))
                     .is_ok_and(|typed| typed.bands(isa) > 1);
                 let split = splits.then_some(2 + case.clip.format.width() % 4);
                 for bands in [1].into_iter().chain(split) {
-                    let found = case.on_poison(isa, &encodes, bands, &poison);
+                    let found = case.on_poison(isa, &encodes, bands, poison.as_deref());
                     assert_eq!(found, expected, "{isa}, {bands} bands, {case}");
                 }
             }
@@ -180,12 +183,14 @@ impl<E: Extractor> Case<E> {
         isa: Isa,
         encodes: &[Frame<Picture>],
         bands: usize,
-        poison: &[Frame<Picture>],
+        poison: Option<&[Frame<Picture>]>,
     ) -> Vec<E::Sums> {
         let mut sums: Vec<_> = encodes.iter().map(|_| Vec::new()).collect();
         for band in Band::all(bands) {
             let typed = Typed::<E>::new(self.requests.clone(), self.clip.format).unwrap();
-            measure(&typed, isa, poison, band);
+            if let Some(poison) = poison {
+                measure(&typed, isa, poison, band);
+            }
             sums.iter_mut()
                 .zip(measure(&typed, isa, encodes, band))
                 .for_each(|(all, new)| all.push(new));
