@@ -32,7 +32,7 @@ both_libraries_export_what_the_headers_declare_and_no_more() {
 # The AVX-512 kernels also run on processors that hide these.
 the_library_holds_no_instruction_that_it_does_not_check_for() {
     objdump -d --no-show-raw-insn "$prefix/lib/libvmaf.so" | cut -s -f 2 >instructions
-    [ "$(grep -cE '^(rdrand|rdseed|v?aes|sha(1|256)|v?pclmul|xsave|xrstor)' instructions)" = 0 ]
+    [ "$(grep -cE '^(rdrand|rdseed|v?aes|sha(1|256)|v?pclmul|xsave|xrstor)' instructions || true)" = 0 ]
 }
 
 each_header_compiles_alone_as_c99_and_cxx() {
