@@ -119,6 +119,8 @@ mod x86 {
 
     pub fn dispatch<T: VectorTask>(isa: Isa, level: Level, task: T) -> Option<T::Output> {
         Some(match isa {
+            // `--cfg only_avx2` shortens a developer's build.
+            _ if cfg!(only_avx2) => task.run(level.as_avx2().filter(|_| isa == Isa::Avx2)?),
             Isa::Sse2 => task.run(level.as_sse2()?),
             Isa::Avx2 => task.run(level.as_avx2()?),
             Isa::AvxVnni => task.run_with(level.as_avx2()?, AvxVnni::detect()?),
