@@ -28,10 +28,12 @@ NVRTC := nvidia-cuda-nvrtc-cu11==11.8.89
 TARGET := $(or $(CARGO_TARGET_DIR),target)
 BUILT := $(TARGET)/$(patsubst dev,debug,$(PROFILE))
 DIST := $(TARGET)/dist
-SOURCES := Cargo.toml Cargo.lock Makefile $(shell find build kernels src -type f)
+SOURCES := Cargo.toml Cargo.lock Makefile $(shell find build c kernels src -type f)
 # Prints the folder of the models.
 FETCH := models/fetch.sh
 MODELS = models=$$($(FETCH)) && export VMAF_MODEL_DIR=$$models
+# The command, the libraries and the tests share one build of the crate, with the same features.
+BUILD = $(MODELS) && $(CARGO) build --locked --profile $(PROFILE) -p vmaf -p libvmaf
 TOOL := $(CARGO) run --quiet --locked --manifest-path tools/Cargo.toml --target-dir $(TARGET)/tools
 
 .PHONY: all install package demo test test-rust test-install test-c test-package
@@ -41,22 +43,17 @@ TOOL := $(CARGO) run --quiet --locked --manifest-path tools/Cargo.toml --target-
 all: $(DIST)/vmaf $(DIST)/$(SONAME) $(DIST)/libvmaf.a
 
 # These are real files, so that `sudo make install` after `make` does not need Cargo.
-$(DIST)/vmaf: $(SOURCES)
-	$(MODELS) && $(CARGO) build --locked --profile $(PROFILE) --bin vmaf
-	install -D $(BUILT)/vmaf $@
-
-$(DIST)/$(SONAME): $(SOURCES)
-	$(MODELS) && $(CARGO) rustc --locked --profile $(PROFILE) --lib \
-	    --no-default-features --features builtin-models,capi --crate-type cdylib,staticlib \
-	    -- -C link-arg=-Wl,-soname,$(SONAME)
-	install -D $(BUILT)/libvmaf.so $@
+$(DIST)/vmaf $(DIST)/$(SONAME) &: $(SOURCES)
+	$(BUILD)
+	install -D $(BUILT)/vmaf $(DIST)/vmaf
+	install -D $(BUILT)/libvmaf_c.so $(DIST)/$(SONAME)
 
 # One object in which only vmaf_* is global, so that its copy of Rust's runtime cannot clash with
 # that of another archive.
 $(DIST)/libvmaf.a: $(DIST)/$(SONAME)
 	$(NM) --dynamic --defined-only --just-symbols $< >$(DIST)/exports
 	$(LD) -r --gc-sections --force-group-allocation $$(sed 's/^/-u /' $(DIST)/exports) \
-	    $(BUILT)/libvmaf.a -o $(DIST)/vmaf.o
+	    $(BUILT)/libvmaf_c.a -o $(DIST)/vmaf.o
 	$(OBJCOPY) --keep-global-symbols=$(DIST)/exports --strip-unneeded \
 	    --remove-section=.llvmbc --remove-section=.llvmcmd $(DIST)/vmaf.o
 	$(AR) rcsD $@ $(DIST)/vmaf.o
@@ -89,7 +86,7 @@ demo test-rust: FETCH += --for-tests
 
 # Cargo would build every dependency of the tests for an example.
 demo:
-	$(MODELS) && $(CARGO) build --locked --profile $(PROFILE) --bin vmaf
+	$(BUILD)
 	$(RUSTC) --edition 2024 -O --out-dir $(TARGET)/demo examples/sample_pair.rs
 	$(TARGET)/demo/sample_pair $(TARGET)/demo
 	$(BUILT)/vmaf -r $(TARGET)/demo/reference.y4m -d $(TARGET)/demo/distorted.y4m
@@ -97,7 +94,7 @@ demo:
 test: test-rust test-c
 
 test-rust:
-	$(MODELS) && $(CARGO) test --locked
+	$(MODELS) && $(CARGO) test --locked --features capi
 
 # The C tests see what a user would: an installed library.
 TEST_PREFIX := $(abspath $(TARGET)/test-prefix)

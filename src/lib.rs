@@ -32,6 +32,8 @@
 
 #[cfg(feature = "capi")]
 mod capi;
+#[cfg(feature = "cli")]
+pub mod cli;
 #[cfg(feature = "compare")]
 mod compare;
 mod convert;

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 /// The modules, from the top.
 const LAYERS: [&str; 14] = [
-    "bin",
+    "cli",
     "capi",
     "report",
     "compare",
@@ -81,7 +81,6 @@ fn no_module_imports_from_above_it() {
         let place = path.strip_prefix(&src).unwrap().with_extension("");
         let names: Vec<_> = place.iter().map(|name| name.to_str().unwrap()).collect();
         let module = names[0];
-        // The command is a crate of its own.
         if ["lib", "bin", "error"].contains(&module) || names.contains(&"tests") {
             continue;
         }

@@ -1,10 +1,10 @@
 //! Any text, as the argument of each flag that has a syntax, gives a value or an error.
 #![no_main]
 
-#[path = "../../src/bin/vmaf/values.rs"]
+#[path = "../../src/cli/values.rs"]
 mod values;
 
-use vmaf::{Error, FeatureSpec, ModelSpec, Scale, Scorer};
+use vmaf::{Error, FeatureSpec, ModelSpec, Precision, Scale, Scorer};
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
     let _ = (values::mask(text), values::count(text), values::finite(text));

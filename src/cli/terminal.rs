@@ -2,10 +2,10 @@
 
 use std::io::{self, Write};
 
+use crate::{Progress, printable};
 use anyhow::{Context, Result};
 use console::{StyledObject, style};
 use indicatif::{ProgressBar, ProgressState, ProgressStyle};
-use vmaf::{Progress, printable};
 
 #[derive(Clone)]
 pub struct Terminal {

@@ -4,11 +4,11 @@ use std::collections::HashSet;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
+use crate::{LogFormat, LogOptions, Outcome};
 use anyhow::{Result, bail, ensure};
-use vmaf::{LogFormat, LogOptions, Outcome};
 
-use crate::args::OutputArgs;
-use crate::destination::{Destination, Identity};
+use super::args::OutputArgs;
+use super::destination::{Destination, Identity};
 
 pub struct Outputs {
     /// None, or one for each encode.
@@ -60,7 +60,8 @@ impl Outputs {
             .map(|(to, part)| to.write(|file| part.scores().write_log(file, self.options)));
         let parts =
             self.parts.into_iter().zip(results).map(|(to, part)| to.write(|f| part.write_part(f)));
-        let plot = self.plot.into_iter().map(|to| to.write(|file| vmaf::write_plot(results, file)));
+        let plot =
+            self.plot.into_iter().map(|to| to.write(|file| crate::write_plot(results, file)));
         logs.chain(parts).chain(plot).collect::<Vec<_>>().into_iter().collect()
     }
 }

@@ -4,12 +4,12 @@ use std::ffi::OsString;
 use std::ops::Range;
 use std::path::PathBuf;
 
+use crate::{Backend, Decoder, FeatureSpec, Format, Layout, ModelSpec, Precision, Preset, Scale};
 use anyhow::{Result, bail};
 use clap::builder::{OsStringValueParser, TypedValueParser};
 use clap::{ArgAction, Parser, ValueEnum};
-use vmaf::{Backend, Decoder, FeatureSpec, Format, Layout, ModelSpec, Precision, Preset, Scale};
 
-use crate::values;
+use super::values;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -131,10 +131,10 @@ enum PixelFormat {
 pub const RAW_FLAGS: &str = "--width, --height, --pixel_format and --bitdepth";
 
 impl Args {
-    /// Parses the process's own arguments, or exits.
-    pub fn from_environment() -> Self {
+    /// Parses a command line, or exits.
+    pub fn from_words(words: impl IntoIterator<Item = OsString>) -> Self {
         // A list cannot take values that start with a hyphen, but the first after `-d` is a file.
-        let (mut words, mut joined) = (std::env::args_os().peekable(), Vec::new());
+        let (mut words, mut joined) = (words.into_iter().peekable(), Vec::new());
         while let Some(mut word) = words.next() {
             let is_name = |next: &OsString| next.len() > 1 && next.as_encoded_bytes()[0] == b'-';
             if let Some(name) =

@@ -2,14 +2,14 @@
 
 use std::fmt::Write;
 
-use vmaf::{Comparison, Model};
+use crate::{Comparison, Model};
 
-use crate::args::Args;
+use super::args::Args;
 
 pub fn requested(args: &Args) -> Option<String> {
     match args {
         Args { version: true, .. } => {
-            Some(format!("{}\n", vmaf::LIBVMAF_VERSION.to_string_lossy()))
+            Some(format!("{}\n", crate::LIBVMAF_VERSION.to_string_lossy()))
         }
         Args { list_models: true, .. } => Some(models()),
         Args { list_features: true, .. } => Some(features()),
@@ -47,7 +47,7 @@ fn describe(name: &str) -> String {
 
 fn features() -> String {
     let mut text = String::new();
-    for extractor in vmaf::feature::extractors() {
+    for extractor in crate::feature::extractors() {
         let name = console::style(extractor.name()).bold();
         let _ = writeln!(text, "{name}: {}", extractor.summary());
         for option in extractor.options() {

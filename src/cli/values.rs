@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use vmaf::Precision;
+use crate::Precision;
 
 /// `START:END`, where either may be left out.
 pub fn range(text: &str) -> Result<Range<u32>, String> {

@@ -3,9 +3,9 @@
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
+use crate::OutputFile;
 use anyhow::{Context, Result};
 use same_file::Handle;
-use vmaf::OutputFile;
 
 pub struct Destination {
     pub path: PathBuf,

@@ -8,31 +8,36 @@ mod request;
 mod terminal;
 mod values;
 
+use std::ffi::OsString;
 use std::path::Path;
-use std::process::ExitCode;
 
+use crate::{Outcome, Summary, Weight};
 use anyhow::{Result, ensure};
-use vmaf::{Outcome, Summary, Weight};
 
 use args::Args;
 use outputs::Outputs;
 use terminal::Terminal;
 
+const SUCCESS: u8 = 0;
+const FAILURE: u8 = 1;
 /// The exit status for an encode that fails `--fail_under`. Clap gives 2 for a bad command line.
 const BELOW_THRESHOLD: u8 = 3;
 
-fn main() -> ExitCode {
-    let args = Args::from_environment();
+/// Runs the command line `words`, whose first is the program's name, and gives the exit status.
+///
+/// It is a whole program: it prints, and `--help` or a bad flag ends the process.
+pub fn main(words: impl IntoIterator<Item = OsString>) -> u8 {
+    let args = Args::from_words(words);
     let terminal = Terminal::new(args.output.quiet);
     run(&args, &terminal).unwrap_or_else(|error| {
         terminal.error(&format!("{error:#}"));
-        ExitCode::FAILURE
+        FAILURE
     })
 }
 
-fn run(args: &Args, terminal: &Terminal) -> Result<ExitCode> {
+fn run(args: &Args, terminal: &Terminal) -> Result<u8> {
     if let Some(text) = listing::requested(args) {
-        return terminal::print(&text).map(|()| ExitCode::SUCCESS);
+        return terminal::print(&text).map(|()| SUCCESS);
     }
     let (outputs, outcomes) =
         if args.frames.merge.is_empty() { score(args, terminal)? } else { merge(args)? };
@@ -56,13 +61,13 @@ fn run(args: &Args, terminal: &Terminal) -> Result<ExitCode> {
     warnings.for_each(|note| terminal.warn(&note.to_string()));
     written?;
 
-    let Some(threshold) = args.output.fail_under else { return Ok(ExitCode::SUCCESS) };
+    let Some(threshold) = args.output.fail_under else { return Ok(SUCCESS) };
     let has_model = outcomes.iter().flat_map(Outcome::metrics).any(|metric| metric.is_model);
     ensure!(has_model, "--fail_under has no model's score to judge");
     let shortfalls: Vec<_> =
         outcomes.iter().flat_map(|outcome| outcome.shortfalls(threshold)).collect();
     shortfalls.iter().for_each(|shortfall| terminal.error(shortfall));
-    Ok(if shortfalls.is_empty() { ExitCode::SUCCESS } else { BELOW_THRESHOLD.into() })
+    Ok(if shortfalls.is_empty() { SUCCESS } else { BELOW_THRESHOLD })
 }
 
 fn score(args: &Args, terminal: &Terminal) -> Result<(Outputs, Vec<Outcome>)> {

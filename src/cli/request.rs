@@ -2,11 +2,11 @@
 
 use std::path::Path;
 
+use crate::input::Fault;
+use crate::{Align, Backend, Comparison, ComparisonError, Isa, Source};
 use anyhow::{Context, Result, anyhow, bail};
-use vmaf::input::Fault;
-use vmaf::{Align, Backend, Comparison, ComparisonError, Isa, Source};
 
-use crate::args::{Alignment, Args, RAW_FLAGS};
+use super::args::{Alignment, Args, RAW_FLAGS};
 
 pub fn comparison(args: &Args) -> Result<Comparison> {
     let Args { input, metrics, frames, machine, .. } = args;
