@@ -55,8 +55,9 @@ mod simd;
 
 #[cfg(feature = "compare")]
 pub use compare::{
-    Align, Backend, Cancellation, Comparison, ComparisonError, Decoder, FeatureSpec, Measured,
-    ModelSpec, Note, Outcome, Pairing, Plan, Planned, Preset, Progress, Scale, Surplus, Weight,
+    Align, Backend, Cancellation, Comparison, ComparisonError, Decoder, FeatureSpec, Gate,
+    Measured, ModelSpec, Note, Outcome, Pairing, Plan, Planned, Preset, Progress, Scale, Surplus,
+    Verdict, Weight,
 };
 pub use convert::{Area, Conversion, Converter, Turn};
 #[cfg(feature = "cuda")]
@@ -73,9 +74,11 @@ pub use picture::{Colour, Levels, Matrix, Primaries, Siting, Transfer};
 #[cfg(feature = "cuda")]
 pub use picture::{DevicePicture, Surface};
 pub use picture::{Format, Layout, Picture, PicturePool, PictureRef, Plane, PlaneMut, Sample};
-pub use report::{LIBVMAF_VERSION, LogFormat, LogOptions, OutputFile, Precision};
 #[cfg(feature = "compare")]
-pub use report::{Summary, printable, write_plot};
+pub use report::{
+    BdRate, EncodeResult, Pooled, Results, Summary, SummaryFormat, printable, write_plot,
+};
+pub use report::{LIBVMAF_VERSION, LogFormat, LogOptions, OutputFile, Precision};
 pub use score::{Pooling, Scores, Series};
 pub use simd::Isa;
 

@@ -1,6 +1,7 @@
 //! The settings of a comparison, and the opening of its videos.
 
 use std::fmt;
+use std::mem::take;
 use std::ops::Range;
 use std::sync::{Arc, mpsc};
 use std::thread;
@@ -15,7 +16,7 @@ use super::plan::{Plan, Planner, Scale};
 use super::planned::Planned;
 use super::supply::Supply;
 use super::watch::{Cancellation, Progress, Watch};
-use super::{ModelSpec, Outcome, Preset};
+use super::{Gate, ModelSpec, Outcome, Preset};
 use crate::input::{Clip, InputError, Reader, Source};
 use crate::{Error, Feature, Isa};
 
@@ -49,6 +50,8 @@ pub struct Comparison {
     sources: Vec<Source>,
     /// Those that the caller gave, for each encode.
     plans: Vec<Option<Plan>>,
+    /// The name of each encode's ladder.
+    ladders: Vec<Option<String>>,
     request: Request,
     align: Align,
     scale: Option<Scale>,
@@ -70,6 +73,7 @@ impl Comparison {
         Self {
             sources: vec![reference.into()],
             plans: Vec::new(),
+            ladders: Vec::new(),
             request: Request::default(),
             align: Align::Auto,
             scale: None,
@@ -82,17 +86,50 @@ impl Comparison {
     }
 
     /// Adds an encode. Each scores as it would alone.
-    pub fn encode(mut self, encode: impl Into<Source>) -> Self {
-        self.sources.push(encode.into());
-        self.plans.push(None);
-        self
+    pub fn encode(self, encode: impl Into<Source>) -> Self {
+        self.with(encode.into(), None, None)
+    }
+
+    /// Adds encodes to the ladder of this name. [`Results`](crate::Results) finds each ladder's
+    /// convex hull, and its BD-rate against the first.
+    pub fn ladder(
+        self,
+        name: impl Into<String>,
+        encodes: impl IntoIterator<Item = impl Into<Source>>,
+    ) -> Self {
+        let name = Some(name.into());
+        encodes.into_iter().fold(self, |all, encode| all.with(encode.into(), None, name.clone()))
     }
 
     /// Adds an encode with the plan that an earlier comparison of the same videos made for it.
-    pub fn planned_encode(mut self, encode: impl Into<Source>, plan: Plan) -> Self {
-        self.sources.push(encode.into());
-        self.plans.push(Some(plan));
+    pub fn planned_encode(self, encode: impl Into<Source>, plan: Plan) -> Self {
+        self.with(encode.into(), Some(plan), None)
+    }
+
+    fn with(mut self, encode: Source, plan: Option<Plan>, ladder: Option<String>) -> Self {
+        self.sources.push(encode);
+        self.plans.push(plan);
+        self.ladders.push(ladder);
         self
+    }
+
+    /// Puts the [variants](Source::variants) of each master playlist in its place, as
+    /// [`plan`](Self::plan) does. Unless it is in a ladder, they form one under its name.
+    pub fn with_variants(mut self) -> Result<Self, ComparisonError> {
+        let encodes = self.sources.split_off(1).into_iter().zip(take(&mut self.plans));
+        for ((encode, plan), ladder) in encodes.zip(take(&mut self.ladders)) {
+            let variants = if plan.is_none() { encode.variants()? } else { Vec::new() };
+            self = match variants.is_empty() {
+                true => self.with(encode, plan, ladder),
+                false => self.ladder(ladder.unwrap_or_else(|| encode.name().into()), variants),
+            };
+        }
+        Ok(self)
+    }
+
+    /// The encodes so far, in the order of their outcomes.
+    pub fn encodes(&self) -> &[Source] {
+        &self.sources[1..]
     }
 
     /// Adds a model, in place of the default.
@@ -194,13 +231,23 @@ impl Comparison {
         self
     }
 
+    /// Refuses gates that would find nothing to judge, before any time is spent on scoring.
+    pub fn check_gates(&self, gates: &[Gate]) -> Result<(), ComparisonError> {
+        if gates.is_empty() {
+            return Ok(());
+        }
+        let job = Job::new(&self.request)?;
+        gates.iter().try_for_each(|gate| gate.check(&job))
+    }
+
     /// Scores the encodes, and gives an outcome for each.
     pub fn run(self) -> Result<Vec<Outcome>, ComparisonError> {
         self.plan()?.run()
     }
 
     /// Opens the videos and decides how to convert them, but scores nothing yet.
-    pub fn plan(self) -> Result<Planned, ComparisonError> {
+    pub fn plan(mut self) -> Result<Planned, ComparisonError> {
+        self = self.with_variants()?;
         let job = Job::new(&self.request)?;
         self.check(&job)?;
         let head_start = self.hardware.head_start(&job);
@@ -239,6 +286,7 @@ impl Comparison {
             feeds,
             frames: self.frames.start.into()..self.frames.end.into(),
             settings,
+            ladders: self.ladders,
             head_start,
         })
     }

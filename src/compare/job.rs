@@ -76,6 +76,22 @@ impl Job {
         self.all_features().any(|feature| feature.writes_files())
     }
 
+    pub fn has_model(&self) -> bool {
+        !self.models.is_empty()
+    }
+
+    /// Whether some score may have this name. Options and collections add suffixes.
+    pub fn may_give(&self, name: &str) -> bool {
+        let extends = |stem: &str| name.strip_prefix(stem).is_some_and(|end| end.starts_with('_'));
+        let mut metrics = self.extractors().flat_map(|extractor| extractor.metrics());
+        metrics.any(|m| [m.label(), m.name()].iter().any(|&stem| stem == name || extends(stem)))
+            || self.models.iter().any(|(title, model)| {
+                title == name
+                    || model.name() == name
+                    || model.is_collection() && extends(model.name())
+            })
+    }
+
     pub fn models_read_cambi(&self) -> bool {
         self.model_features().any(|feature| feature.extractor().name() == "cambi")
     }

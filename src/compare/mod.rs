@@ -7,10 +7,12 @@
 //! ends as an [`Outcome`].
 
 mod align;
+mod coding;
 mod comparison;
 mod context;
 mod error;
 mod feed;
+mod gate;
 mod glance;
 mod hardware;
 mod job;
@@ -35,6 +37,7 @@ mod watch;
 
 pub use comparison::{Align, Comparison};
 pub use error::ComparisonError;
+pub use gate::{Gate, Verdict};
 pub use hardware::{Backend, Decoder};
 pub use notes::{Note, Weight};
 pub use outcome::{Measured, Outcome};

@@ -2,8 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::coding::Coding;
 use super::notes::{self, Note};
-use super::pairing::{Pairing, Surplus};
+use super::pairing::Pairing;
 use super::plan::Plan;
 use super::seam::Digest;
 use crate::{Pooling, Scores, Series};
@@ -35,6 +36,18 @@ pub struct Outcome {
     pub(super) digests: [Option<Digest>; 2],
     #[serde(default)]
     pub(super) notes: Vec<Note>,
+    #[serde(default)]
+    pub(super) rung: Rung,
+    #[serde(default)]
+    pub(super) coding: Coding,
+}
+
+/// Where an encode stands among those of its comparison.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(super) struct Rung {
+    pub ladder: Option<String>,
+    /// Among all the encodes, counted from 0.
+    pub place: usize,
 }
 
 /// The version of the file format. It comes first, so that any other is refused by name.
@@ -101,6 +114,32 @@ impl Outcome {
         &self.encode
     }
 
+    /// The name of its [ladder](crate::Comparison::ladder).
+    pub fn ladder(&self) -> Option<&str> {
+        self.rung.ladder.as_deref()
+    }
+
+    /// FFmpeg's name for the encode's codec. y4m and raw video have none.
+    pub fn codec(&self) -> Option<&str> {
+        self.coding.codec.as_deref()
+    }
+
+    /// The encode's mean number of frames a second. One that states none has the reference's.
+    pub fn frame_rate(&self) -> Option<f64> {
+        self.coding.frame_rate(self.pairing.is_in_step())
+    }
+
+    /// The size of the encode's video packets: all of them, or those of the frames that were asked
+    /// for. Uncompressed video, images and pipes have none.
+    pub fn bytes(&self) -> Option<u64> {
+        self.coding.packets.map(|packets| packets.bytes)
+    }
+
+    /// Those [`bytes`](Self::bytes) over the time that their frames last, in 1,000 bits a second.
+    pub fn bitrate_kbps(&self) -> Option<f64> {
+        self.coding.kbps(self.pairing.is_in_step())
+    }
+
     /// The mean of the first model, or else of the first feature. With neither, it is NaN.
     pub fn mean(&self) -> f64 {
         self.metrics().next().map_or(f64::NAN, |metric| metric.mean())
@@ -142,24 +181,6 @@ impl Outcome {
             .chain(self.notes.clone())
             .chain(of_scores.map(|warning| Note::warning(format!("{}: {warning}", self.encode))))
             .collect()
-    }
-
-    /// Why the encode does not pass at `threshold`: a model's mean is below it, or the encode lacks
-    /// frames that its frame rate does not explain. If it passes there are no reasons.
-    pub fn shortfalls(&self, threshold: f64) -> Vec<String> {
-        let (name, missing) = (&self.encode, self.pairing.missing());
-        let means = self.metrics().filter(|metric| metric.is_model).map(|m| (m.title, m.mean()));
-        let low =
-            means.filter(|&(_, mean)| mean < threshold || mean.is_nan()).map(|(model, mean)| {
-                format!("{name} scores {mean:.6} with {model}, which is under {threshold}")
-            });
-        let lacks = [
-            (!missing.is_empty())
-                .then(|| format!("{name} lacks {} of the reference", notes::listed(missing))),
-            matches!(self.pairing.surplus(), Some(Surplus::Reference(_)))
-                .then(|| format!("{name} lacks the last frames of the reference")),
-        ];
-        low.chain(lacks.into_iter().flatten()).collect()
     }
 
     pub(crate) fn extent(&self) -> Extent {

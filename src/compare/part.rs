@@ -60,6 +60,37 @@ impl Outcome {
         Ok(whole.settled())
     }
 
+    /// The same for the parts of several encodes, whose outcomes come in the order of their
+    /// comparison. A part joins the encode of its name, or else the one that had its place there.
+    pub fn merge_all(
+        parts: impl IntoIterator<Item = (String, Self)>,
+    ) -> Result<Vec<Self>, ComparisonError> {
+        let mut parts: Vec<_> = parts.into_iter().collect();
+        parts.sort_by_key(|(_, part)| (part.extent.start, part.rung.place));
+        let mut encodes: Vec<Vec<(String, Self)>> = Vec::new();
+        for (name, part) in parts {
+            let firsts = || encodes.iter().map(|parts| &parts[0].1);
+            let is_namesake = |first: &Self| {
+                (&first.encode, &first.reference, first.ladder())
+                    == (&part.encode, &part.reference, part.ladder())
+            };
+            let by_place = || firsts().position(|first| first.rung == part.rung);
+            let home = (firsts().position(|first| is_namesake(first) && first.rung == part.rung))
+                .or_else(|| firsts().position(is_namesake).filter(|_| part.extent.start > 0))
+                .or_else(|| by_place().filter(|_| part.extent.start > 0))
+                // Paths and places may both differ between machines. Digests and seams decide.
+                .or((encodes.len() == 1 && part.extent.start > 0).then_some(0));
+            match home {
+                Some(home) => encodes[home].push((name, part)),
+                None => encodes.push(vec![(name, part)]),
+            }
+        }
+        if encodes.is_empty() {
+            refuse!("there are no parts to merge");
+        }
+        encodes.into_iter().map(Self::merge).collect()
+    }
+
     /// The first score that it should have and has not, of any metric that `all` have.
     fn missing_score(&self, all: &[(String, Self)]) -> Option<String> {
         let (frames, step) = (self.pairing.frames(), self.scores.subsample.max(1));
@@ -103,6 +134,7 @@ impl Outcome {
         let Stint { extent, pairing, scores, backend } = whole;
         // A part that lies in a slate has no features to list.
         let rows = std::cmp::max_by_key(self.rows, next.rows, Vec::len);
-        Ok(Self { extent, pairing, scores, backend, rows, ..self })
+        let coding = self.coding.joined(&next.coding);
+        Ok(Self { extent, pairing, scores, backend, rows, coding, ..self })
     }
 }

@@ -4,13 +4,13 @@ use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
 
+use super::coding::{Coding, Tally};
 use super::context::Context;
 use super::error::{ComparisonError, Result};
 use super::feed::Feed;
 use super::hardware::HeadStart;
-use super::job::Job;
 use super::notes::Note;
-use super::outcome::{Outcome, Version};
+use super::outcome::{Outcome, Rung, Version};
 use super::plan::Plan;
 use super::route::{decoding_cost, is_long};
 use super::seam::Digest;
@@ -26,6 +26,8 @@ pub struct Planned {
     pub(super) frames: Range<u64>,
     /// All that decides the scores, in words, for each encode.
     pub(super) settings: Vec<Vec<String>>,
+    /// The name of each one's ladder.
+    pub(super) ladders: Vec<Option<String>>,
     pub(super) head_start: HeadStart,
 }
 
@@ -51,12 +53,18 @@ impl Planned {
             hardware.frames_before_gpu(job, pixels, decoding.sum(), longest);
         self.context.expected_pairs = expected.into_iter().sum();
 
-        let Self { context, feeds, frames, settings, head_start: _driver } = self;
+        let Self { context, feeds, frames, settings, ladders, head_start: _driver } = self;
+        let tallies: Vec<_> =
+            videos[1..].iter().map(|encode| Tally::start(encode, frames.end)).collect();
         let stints = context.score(feeds, frames, longest)?;
-        let encodes = videos[1..].iter().zip(&context.plans).zip(settings);
-        let outcomes = encodes.zip(stints).map(|(((encode, plan), settings), stint)| {
-            outcome(&context.job, [&videos[0], encode], plan, settings, stint)
-        });
+        let outcomes =
+            stints.into_iter().zip(tallies).enumerate().map(|(place, (stint, tally))| {
+                let pair = [&*videos[0], &videos[1 + place]];
+                let coding =
+                    Coding::new(pair.map(|video| &video.clip.facts), tally.finish(stint.extent)?);
+                let rung = Rung { ladder: ladders[place].clone(), place };
+                outcome(&context, pair, settings[place].clone(), rung, coding, stint)
+            });
         outcomes.collect()
     }
 
@@ -70,12 +78,14 @@ impl Planned {
 }
 
 fn outcome(
-    job: &Job,
+    context: &Context,
     videos: [&Supply; 2],
-    plan: &Plan,
     settings: Vec<String>,
+    rung: Rung,
+    coding: Coding,
     Stint { extent, pairing, scores, backend }: Stint,
 ) -> Result<Outcome> {
+    let (job, plan) = (&context.job, &context.plans[rung.place]);
     let [reference, encode] = videos.map(|video| &video.clip.facts);
     let mut notes =
         [&job.notes[..], &plan.notes, &job.misfits(plan.format(), encode.rate)].concat();
@@ -98,6 +108,8 @@ fn outcome(
         drift: reference.rate.zip(encode.rate).map_or(0.0, |(theirs, ours)| theirs / ours - 1.0),
         digests: videos.map(|video| Digest::of(&video.clip)),
         notes,
+        rung,
+        coding,
     }
     .settled())
 }

@@ -83,13 +83,10 @@ impl Clip {
 fn open(source: Source) -> Result<(Facts, Access, Reader), Fault> {
     let Source { name, origin, raw, track, filter, film_grain, .. } = source;
     let decoding = |location| Decoding {
-        location,
-        raw: None,
-        transport: None,
-        segments: Vec::new(),
         track: track.unwrap_or(0),
         filter: filter.clone(),
         film_grain,
+        ..Decoding::of(location)
     };
     let (path, mut bytes) = match origin {
         Origin::Stream(stream) => (PathBuf::from(&name), Bytes::from_pipe(stream)),

@@ -20,6 +20,8 @@ pub(crate) struct Facts {
     pub track: [usize; 2],
     /// FFmpeg's name for its codec, if FFmpeg reads it.
     pub codec: Option<String>,
+    /// FFmpeg's name for its container, or nothing.
+    pub container: String,
 }
 
 impl Facts {
@@ -34,7 +36,18 @@ impl Facts {
             rotation: Turn::None,
             track: [0, 1],
             codec: None,
+            container: String::new(),
         }
+    }
+
+    /// Whether it is an elementary stream, with no container.
+    pub fn is_bare(&self) -> bool {
+        ["h264", "hevc", "vvc", "obu", "av1"].contains(&&*self.container)
+    }
+
+    /// Whether it is one or more still images.
+    pub fn is_images(&self) -> bool {
+        self.container.starts_with("image2") || self.container.ends_with("_pipe")
     }
 }
 

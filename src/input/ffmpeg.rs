@@ -66,6 +66,12 @@ pub struct Decoding {
 }
 
 impl Decoding {
+    /// The first track, as it is.
+    pub fn of(location: Location) -> Self {
+        let (raw, transport, segments, filter) = Default::default();
+        Self { location, raw, transport, segments, track: 0, filter, film_grain: true }
+    }
+
     pub fn probe(&self) -> Result<Probe, Fault> {
         let mut command = Child::command("ffprobe", Log::Errors);
         self.add_input(command.args(probe::ARGUMENTS))?;
@@ -85,10 +91,18 @@ impl Decoding {
 
     /// Lists the track's packets.
     pub fn list_packets(&self) -> Result<Vec<u8>, Fault> {
+        Child::output(self.listing(&index::ARGUMENTS)?, None)
+    }
+
+    /// Starts an `ffprobe` that lists what `arguments` ask for, of the track.
+    pub fn start_listing(&self, arguments: &[&str]) -> Result<(Child, ChildStdout), Fault> {
+        Child::spawn(self.listing(arguments)?, Log::Errors, None)
+    }
+
+    fn listing(&self, arguments: &[&str]) -> io::Result<Command> {
         let mut command = Child::command("ffprobe", Log::Errors);
         command.args(["-select_streams", &format!("V:{}", self.track)]);
-        self.add_input(command.args(index::ARGUMENTS))?;
-        Child::output(command, None)
+        self.add_input(command.args(arguments)).map(|()| command)
     }
 
     /// Starts a child that writes the packets from `cue`'s key frame on as NUT, through a bitstream

@@ -15,7 +15,7 @@ pub const ARGUMENTS: [&str; 4] =
     ["-of", "json=compact=1", "-show_entries", "stream=time_base:packet=pts,pos,flags"];
 
 /// No codec shows a frame further than this from where it is stored.
-const MAX_REORDER: usize = 64;
+pub const MAX_REORDER: usize = 64;
 /// Timestamps reach us in microseconds, or rounded to a 48,000th of a second.
 const TOLERANCE: f64 = 5e-5;
 

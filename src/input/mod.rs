@@ -26,6 +26,7 @@ mod index;
 mod nut;
 #[cfg(feature = "cuda")]
 mod nvdec;
+mod packets;
 mod playlist;
 mod probe;
 mod reader;
@@ -45,6 +46,7 @@ pub(crate) use device::{Engines, Stop};
 pub use error::{Fault, InputError};
 pub(crate) use facts::Facts;
 pub(crate) use index::Index;
+pub(crate) use packets::{PacketList, Packets};
 pub(crate) use reader::Reader;
 pub(crate) use reading::Reading;
 pub use source::Source;

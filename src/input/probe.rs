@@ -110,6 +110,7 @@ impl Probe {
             rotation,
             track: [track, self.streams.len()],
             codec: Some(stream.codec_name.clone()),
+            container: self.format.format_name.clone(),
             ..Facts::new(name, format.with_colour(stream.colour(format)))
         }
     }

@@ -4,6 +4,8 @@ use std::fmt;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
+use super::InputError;
+use super::playlist::{self, Variant};
 use crate::Format;
 
 /// A file or a stream of video that has yet to be opened. A path converts into one.
@@ -73,6 +75,31 @@ impl Source {
     /// What messages call it: its path, as a rule.
     pub fn name(&self) -> &str {
         &self.name
+    }
+
+    /// The path that it is read from, unless it is a stream.
+    pub fn path(&self) -> Option<&Path> {
+        if let Origin::Path(path) = &self.origin { Some(path) } else { None }
+    }
+
+    /// The video track that was asked for.
+    pub fn chosen_track(&self) -> Option<usize> {
+        self.track
+    }
+
+    /// The videos that it stands for, if it is a master HLS playlist or a DASH manifest of several,
+    /// and no track has been chosen. Otherwise there are none.
+    pub fn variants(&self) -> Result<Vec<Self>, InputError> {
+        let Some(path) = self.path().filter(|_| self.track.is_none()) else {
+            return Ok(Vec::new());
+        };
+        let source = |Variant { path, track }| {
+            let (filter, mut name) = (self.filter.clone(), path.display().to_string());
+            name.extend(track.map(|track| format!("#{track}")));
+            Self { name, origin: Origin::Path(path), track, filter, ..*self }
+        };
+        let variants = playlist::variants(path).map_err(|fault| fault.of(&self.name))?;
+        Ok(variants.into_iter().map(source).collect())
     }
 
     pub(crate) fn is_standard_input(&self) -> bool {

@@ -53,7 +53,7 @@ pub(super) fn json(name: &str) -> String {
 /// A field of RFC 4180. A spreadsheet takes a leading apostrophe to mean text, not a formula.
 pub(super) fn csv(name: &str) -> String {
     let guard = if name.starts_with(['=', '+', '-', '@', '\t', '\r']) { "'" } else { "" };
-    if name.contains([',', '"', '\n', '\r']) {
+    if name.contains([',', ';', '\t', '"', '\n', '\r']) {
         format!("\"{guard}{}\"", name.replace('"', "\"\""))
     } else {
         format!("{guard}{name}")

@@ -1,12 +1,15 @@
 //! Scores for people and programs: logs in libvmaf's four layouts, the summary and the plot.
 
 mod escape;
+mod extension;
 mod file;
 mod json;
 mod lines;
 mod number;
 #[cfg(feature = "compare")]
 mod plot;
+#[cfg(feature = "compare")]
+mod results;
 #[cfg(feature = "compare")]
 mod summary;
 #[cfg(test)]
@@ -16,8 +19,11 @@ mod xml;
 use std::io::{self, BufWriter, Write};
 use std::path::Path;
 
+pub(crate) use extension::by_extension;
 pub use file::OutputFile;
 pub use number::Precision;
+#[cfg(feature = "compare")]
+pub use results::{BdRate, EncodeResult, Pooled, Results, SummaryFormat};
 #[cfg(feature = "compare")]
 pub use {escape::printable, plot::write_plot, summary::Summary};
 
@@ -42,6 +48,16 @@ pub enum LogFormat {
     Csv,
     /// Per-frame scores as MicroDVD subtitles, to show over the video.
     Subtitle,
+}
+
+impl LogFormat {
+    /// The one that a file's extension asks for, or else XML. The extension of a format that a log
+    /// cannot have is an error.
+    pub fn of_path(path: impl AsRef<Path>) -> Result<Self> {
+        let formats =
+            [("xml", Self::Xml), ("json", Self::Json), ("csv", Self::Csv), ("sub", Self::Subtitle)];
+        by_extension(path.as_ref(), &formats)
+    }
 }
 
 /// How a log is written. A [`LogFormat`] converts into libvmaf's settings.
