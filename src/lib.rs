@@ -64,7 +64,7 @@ pub use convert::{Area, Conversion, Converter, Turn};
 pub use cuda::Gpu;
 pub use engine::{Encode, EncodeMut, FrameScores, Input, Scorer, ScorerBuilder};
 pub use error::{Error, Result};
-pub use extractor::Aggregate;
+pub use extractor::{Aggregate, Map};
 pub use feature::Feature;
 #[cfg(feature = "compare")]
 pub use input::Source;

@@ -3,7 +3,8 @@
 use std::fmt;
 
 use super::erased::{self, Built};
-use super::{Extractor, OptionInfo, Options, Value};
+use super::map::{self, Draw};
+use super::{Extractor, Mapped, OptionInfo, Options, Value};
 use crate::{Format, Result};
 
 /// Sets up extractors for some requests, each of which is the values of its options.
@@ -28,6 +29,7 @@ pub struct ExtractorInfo {
     lead_in: u32,
     lead_out: u32,
     pub(crate) build: Build,
+    pub(crate) draw: Option<Draw>,
 }
 
 impl ExtractorInfo {
@@ -44,6 +46,7 @@ impl ExtractorInfo {
             lead_in: 0,
             lead_out: 0,
             build: erased::build::<E>,
+            draw: None,
         }
     }
 
@@ -57,6 +60,10 @@ impl ExtractorInfo {
     #[cfg(not(feature = "cuda"))]
     pub(crate) const fn with_cuda<E: Extractor>() -> Self {
         Self { has_cuda: true, ..Self::of::<E>() }
+    }
+
+    pub(crate) const fn mapped<E: Mapped>(self) -> Self {
+        Self { draw: Some(map::draw::<E>), ..self }
     }
 
     pub(crate) const fn also_named(self, alias: &'static str) -> Self {
@@ -104,6 +111,11 @@ impl ExtractorInfo {
     /// Whether it has CUDA kernels. If not, it runs on the CPU beside the GPU.
     pub fn has_cuda(&self) -> bool {
         self.has_cuda
+    }
+
+    /// Whether [`Feature::map`](crate::Feature::map) can show where it finds loss.
+    pub fn has_map(&self) -> bool {
+        self.draw.is_some()
     }
 
     /// Roughly the seconds that a pixel takes on one core, with the default options.

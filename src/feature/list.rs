@@ -19,14 +19,17 @@ macro_rules! list {
 list! {
     // VMAF v0.
     Adm => ExtractorInfo::with_cuda::<adm::AdmExtractor>().also_named("adm_cuda")
+        .mapped::<adm::AdmExtractor>()
         .nanoseconds_a_pixel(1.7),
     Motion => ExtractorInfo::with_cuda::<motion::MotionExtractor>().also_named("motion_cuda")
         .nanoseconds_a_pixel(0.3)
         .with_leads(4, 2),
     Vif => ExtractorInfo::with_cuda::<vif::VifExtractor>().also_named("vif_cuda")
+        .mapped::<vif::VifExtractor>()
         .nanoseconds_a_pixel(6.0),
     // VMAF v1.
     Cambi => ExtractorInfo::with_cuda::<cambi::CambiExtractor>()
+        .mapped::<cambi::CambiExtractor>()
         .nanoseconds_a_pixel(1.5),
     SpeedChroma => ExtractorInfo::with_cuda::<speed::SpeedExtractor<SpeedChroma>>()
         .nanoseconds_a_pixel(0.2),

@@ -1,9 +1,10 @@
 //! A request for an extractor with certain options.
 
 use super::{ExtractorInfo, OptionInfo, Value, extractors};
+use crate::error::contain;
 use crate::extractor::{Effect, Kind};
 use crate::fingerprint::Fingerprint;
-use crate::{Error, Result};
+use crate::{Error, Map, PictureRef, Result};
 
 /// An extractor with its options.
 ///
@@ -59,6 +60,16 @@ impl Feature {
     /// The extractor's description.
     pub fn extractor(&self) -> &'static ExtractorInfo {
         self.extractor
+    }
+
+    /// Where it finds loss in one pair of pictures, if it [has a map](ExtractorInfo::has_map).
+    ///
+    /// This runs the metric's scalar definition on the calling thread, so it suits chosen frames.
+    pub fn map(&self, reference: PictureRef, distorted: PictureRef) -> Result<Map> {
+        let name = self.extractor.name();
+        let draw = self.extractor.draw;
+        let draw = draw.ok_or_else(|| Error::InvalidArgument(format!("{name} has no map")))?;
+        contain(|| draw(self.checked()?.values(), [reference, distorted]))
     }
 
     /// Whether scoring with it writes files, such as heat maps.

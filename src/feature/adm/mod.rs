@@ -7,6 +7,7 @@ pub(super) mod csf;
 #[cfg(feature = "cuda")]
 mod cuda;
 mod extent;
+mod map;
 pub(super) mod options;
 mod scalar;
 mod scale;

@@ -15,13 +15,13 @@ use crate::{Plane, Result, Sample};
 /// The horizontal, vertical and diagonal coefficient at one place.
 pub(super) type Details = [i32; 3];
 
-struct Grid<T> {
+pub(super) struct Grid<T> {
     values: Buffer<T>,
-    size: [usize; 2],
+    pub size: [usize; 2],
 }
 
 impl<T: bytemuck::Pod> Grid<T> {
-    fn new(size: [usize; 2], value: impl Fn(usize, usize) -> T) -> Result<Self> {
+    pub fn new(size: [usize; 2], value: impl Fn(usize, usize) -> T) -> Result<Self> {
         let mut values = Buffer::zeroed(size[0] * size[1])?;
         for (y, row) in values.chunks_mut(size[0]).enumerate() {
             row.iter_mut().enumerate().for_each(|(x, place)| *place = value(x, y));
@@ -29,7 +29,7 @@ impl<T: bytemuck::Pod> Grid<T> {
         Ok(Self { values, size })
     }
 
-    fn at(&self, x: usize, y: usize) -> T {
+    pub fn at(&self, x: usize, y: usize) -> T {
         self.values[y * self.size[0] + x]
     }
 }
@@ -152,7 +152,7 @@ fn threshold(shares: &Grid<[i64; 2]>, x: usize, y: usize) -> i64 {
     block - as_neighbour + as_centre
 }
 
-fn sum_cubes(
+pub(super) fn sum_cubes(
     scale: &Scale,
     cubes: [Cubes; 3],
     values: impl Fn(usize, usize) -> [u32; 3],
@@ -168,23 +168,29 @@ fn sum_cubes(
     sums
 }
 
-fn masked_sums(
+/// The restored and the added details at each place.
+pub(super) fn signals(
     scale: &Scale,
     variant: &Variant,
     [reference, distorted]: [&Grid<Details>; 2],
-) -> Result<[[u64; 3]; 2]> {
+) -> Result<Grid<[Details; 2]>> {
     let split = |x, y| decouple(reference.at(x, y), distorted.at(x, y), variant.gain_limit);
-    let signals = Grid::new(scale.size, split)?;
+    Grid::new(scale.size, split)
+}
+
+/// What stays visible of one of the `signals` at a place, under the other's masking.
+pub(super) fn excesses(
+    scale: &Scale,
+    variant: &Variant,
+    signals: &Grid<[Details; 2]>,
+    signal: usize,
+) -> Result<impl Fn(usize, usize) -> [u32; 3]> {
     let masking = Masking { first_scale: scale.index == 0, weights: variant.weights.fixed };
-    let mut sums = [[0; 3]; 2];
-    for (signal, sums) in sums.iter_mut().enumerate().take(variant.signals) {
-        let shares = Grid::new(scale.size, |x, y| masking.shares(signals.at(x, y)[1 - signal]))?;
-        *sums = sum_cubes(scale, scale.masked_cubes, |x, y| {
-            let (details, threshold) = (signals.at(x, y)[signal], threshold(&shares, x, y));
-            from_fn(|band| masking.excess(details, band, threshold))
-        });
-    }
-    Ok(sums)
+    let shares = Grid::new(scale.size, |x, y| masking.shares(signals.at(x, y)[1 - signal]))?;
+    Ok(move |x, y| {
+        let (details, threshold) = (signals.at(x, y)[signal], threshold(&shares, x, y));
+        from_fn(|band| masking.excess(details, band, threshold))
+    })
 }
 
 fn scale_sums(scale: &Scale, details: [&Grid<Details>; 2]) -> Result<ScaleSums> {
@@ -194,18 +200,23 @@ fn scale_sums(scale: &Scale, details: [&Grid<Details>; 2]) -> Result<ScaleSums> 
         sums.reference = sum_cubes(scale, [scale.reference_cubes; 3], magnitudes);
     }
     for (variant, masked) in scale.variants.iter().zip(&mut sums.masked) {
-        *masked = masked_sums(scale, variant, details)?;
+        let signals = signals(scale, variant, details)?;
+        for (signal, sums) in masked.iter_mut().enumerate().take(variant.signals) {
+            let excesses = excesses(scale, variant, &signals, signal)?;
+            *sums = sum_cubes(scale, scale.masked_cubes, excesses);
+        }
     }
     Ok(sums)
 }
 
-pub(super) fn sums<T: Sample>(
+/// Gives `visit` each scale with the details of the reference and of the distorted picture.
+pub(super) fn visit_scales<T: Sample>(
     scales: &[Scale; SCALES],
     planes: [Plane<T>; 2],
-) -> Result<[ScaleSums; SCALES]> {
-    let mut sums = [ScaleSums::default(); SCALES];
+    mut visit: impl FnMut(&Scale, [&Grid<Details>; 2]) -> Result<()>,
+) -> Result<()> {
     let mut approximations: Option<[Grid<i32>; 2]> = None;
-    for (scale, sums) in scales.iter().zip(&mut sums) {
+    for scale in scales {
         let transform = |side: usize| match (&approximations, planes[side]) {
             (Some(earlier), _) => wavelet(scale, |x, y| earlier[side].at(x, y)),
             (None, plane) => {
@@ -213,8 +224,19 @@ pub(super) fn sums<T: Sample>(
             }
         };
         let (reference, distorted) = (transform(0)?, transform(1)?);
-        *sums = scale_sums(scale, [&reference.1, &distorted.1])?;
+        visit(scale, [&reference.1, &distorted.1])?;
         approximations = Some([reference.0, distorted.0]);
     }
+    Ok(())
+}
+
+pub(super) fn sums<T: Sample>(
+    scales: &[Scale; SCALES],
+    planes: [Plane<T>; 2],
+) -> Result<[ScaleSums; SCALES]> {
+    let mut sums = [ScaleSums::default(); SCALES];
+    visit_scales(scales, planes, |scale, details| {
+        scale_sums(scale, details).map(|found| sums[scale.index] = found)
+    })?;
     Ok(sums)
 }

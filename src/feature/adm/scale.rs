@@ -136,19 +136,32 @@ impl Scale {
         })
     }
 
+    /// The real values of the reference's sums of cubes, once weighted.
+    pub fn reference_sums(&self, sums: [u64; 3], variant: &Variant) -> [f32; 3] {
+        [0, 1, 2].map(|band| {
+            let sum = sums[band] as f64 * self.reference_cubes.unit(POINTS[self.index]);
+            (sum * f64::from(variant.weights.real[band]).powi(3)) as f32
+        })
+    }
+
+    /// The real values of a masked signal's sums of cubes.
+    pub fn masked_sums(&self, sums: [u64; 3]) -> [f32; 3] {
+        let point = POINTS[self.index];
+        [0, 1, 2].map(|band| match (self.index, self.masked_cubes[band]) {
+            (0, cubes) => (sums[band] as f64 * cubes.unit(point + [21, 21, 23][band])) as f32,
+            (_, cubes) => sums[band] as f32 * cubes.unit(point + 4) as f32,
+        })
+    }
+
+    /// The sum of cubes that each sub-band is credited with.
+    pub fn noise(&self, weight: f64) -> f64 {
+        (self.crop[0].len() * self.crop[1].len()) as f64 * weight
+    }
+
     pub fn norms(&self, sums: &ScaleSums, variant: usize, noise_weight: f64) -> Norms {
-        let (point, weights) = (POINTS[self.index], self.variants[variant].weights.real);
-        let reference = [0, 1, 2].map(|band| {
-            let sum = sums.reference[band] as f64 * self.reference_cubes.unit(point);
-            (sum * f64::from(weights[band]).powi(3)) as f32
-        });
-        let [restored, added] = sums.masked[variant].map(|sums| {
-            [0, 1, 2].map(|band| match (self.index, self.masked_cubes[band]) {
-                (0, cubes) => (sums[band] as f64 * cubes.unit(point + [21, 21, 23][band])) as f32,
-                (_, cubes) => sums[band] as f32 * cubes.unit(point + 4) as f32,
-            })
-        });
-        let noise = (self.crop[0].len() * self.crop[1].len()) as f64 * noise_weight;
+        let reference = self.reference_sums(sums.reference, &self.variants[variant]);
+        let [restored, added] = sums.masked[variant].map(|sums| self.masked_sums(sums));
+        let noise = self.noise(noise_weight);
         Norms {
             reference: norm(reference, noise, 3.0),
             restored: norm(restored, noise, 3.0),

@@ -7,6 +7,7 @@
 #[cfg(feature = "cuda")]
 mod cuda;
 mod heat_map;
+mod map;
 mod options;
 mod pyramid;
 mod scalar;

@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::heat_map::HeatMaps;
 use super::pyramid::{MASK_SIDE, Pyramid};
 use super::visibility::Step;
-use super::{CambiExtractor, TopSums, units};
+use super::{CambiExtractor, SCALES, TopSums, units};
 use crate::memory::Buffer;
 use crate::{Plane, Result, Sample};
 
@@ -117,9 +117,32 @@ fn banding_map(
     Ok(map)
 }
 
-fn sum_of_largest(values: &mut [f32], count: usize) -> u128 {
+/// The `count` largest of `values`, with the least of them last.
+pub(super) fn largest(values: &mut [f32], count: usize) -> &[f32] {
     values.select_nth_unstable_by(count - 1, |a, b| b.total_cmp(a));
-    values[..count].iter().map(|&value| units(value)).sum()
+    &values[..count]
+}
+
+/// Gives `visit` the index of each scale, and the banding of its pixels.
+pub(super) fn visit_scales<T: Sample>(
+    extractor: &CambiExtractor,
+    pyramid: &Pyramid,
+    luma: Plane<T>,
+    mut visit: impl FnMut(usize, &mut [f32]),
+) -> Result<()> {
+    let mut image = Grid::new(pyramid.width, pyramid.height, |x, y| pyramid.level(&luma, x, y))?;
+    if pyramid.smoothed {
+        image = smoothed(&image)?;
+    }
+    let mut mask = mask(&image, pyramid.flatness)?;
+    for index in 0..SCALES {
+        if index > 0 || pyramid.halved {
+            (image, mask) = (image.halved()?, mask.halved()?);
+        }
+        image = mode_filtered(&image)?;
+        visit(index, &mut banding_map(extractor, &image, &mask, pyramid.radius())?);
+    }
+    Ok(())
 }
 
 pub(super) fn top_sums<T: Sample>(
@@ -128,22 +151,12 @@ pub(super) fn top_sums<T: Sample>(
     luma: Plane<T>,
     mut heat_maps: Option<&mut HeatMaps>,
 ) -> Result<TopSums> {
-    let mut image = Grid::new(pyramid.width, pyramid.height, |x, y| pyramid.level(&luma, x, y))?;
-    if pyramid.smoothed {
-        image = smoothed(&image)?;
-    }
-    let mut mask = mask(&image, pyramid.flatness)?;
     let mut sums = TopSums::default();
-    for (index, scale) in pyramid.scales.iter().enumerate() {
-        if index > 0 || pyramid.halved {
-            (image, mask) = (image.halved()?, mask.halved()?);
-        }
-        image = mode_filtered(&image)?;
-        let mut map = banding_map(extractor, &image, &mask, pyramid.radius())?;
+    visit_scales(extractor, pyramid, luma, |index, banding| {
         if let Some(heat_maps) = &mut heat_maps {
-            heat_maps.extend(&map);
+            heat_maps.extend(banding);
         }
-        sums[index] = sum_of_largest(&mut map, scale.top);
-    }
+        sums[index] = largest(banding, pyramid.scales[index].top).iter().copied().map(units).sum();
+    })?;
     Ok(sums)
 }

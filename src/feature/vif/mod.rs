@@ -6,6 +6,7 @@
 #[cfg(feature = "cuda")]
 mod cuda;
 mod log;
+mod map;
 mod scalar;
 mod score;
 mod simd;

@@ -10,7 +10,7 @@ use crate::{Plane, Result, Sample};
 type Pair = [u16; 2];
 
 /// One scale of both pictures.
-struct Level {
+pub(super) struct Level {
     width: usize,
     height: usize,
     pairs: Buffer<Pair>,
@@ -21,6 +21,10 @@ impl Level {
         let mut pairs = Buffer::zeroed(width * height)?;
         pairs.chunks_mut(width).enumerate().for_each(|(y, pairs)| pairs.copy_from_slice(&row(y)));
         Ok(Self { width, height, pairs })
+    }
+
+    pub fn size(&self) -> [usize; 2] {
+        [self.width, self.height]
     }
 
     fn row(&self, y: isize) -> &[Pair] {
@@ -89,7 +93,7 @@ pub(super) fn split(place: [i32; 3], limit: f64) -> (i32, i32) {
 }
 
 /// Adds one place, given its weighted [`moments`].
-fn add_place(sums: &mut ScaleSums, [x, y, xx, yy, xy]: [u64; 5], limits: &[f64]) {
+pub(super) fn add_place(sums: &mut ScaleSums, [x, y, xx, yy, xy]: [u64; 5], limits: &[f64]) {
     let central = |product, means| round(product, 16).wrapping_sub(round(means, 32)) as i32;
     let (reference, distorted) = (central(xx, x * x), central(yy, y * y).max(0));
     let covariance = central(xy, x * y);
@@ -109,12 +113,12 @@ fn add_place(sums: &mut ScaleSums, [x, y, xx, yy, xy]: [u64; 5], limits: &[f64])
     }
 }
 
-/// The sums of the last of `levels`.
+/// Gives `place` the column, the row and the weighted [`moments`] of each place of the last level.
 ///
 /// In a picture below 16x16, the last scale is one sample wide or high, and has nothing to mirror.
 /// libvmaf's window then covers what the scale above left behind: its second row, and the last
 /// moments of its second column. We take the same values.
-fn measure_last(levels: &[Level], limits: &[f64]) -> ScaleSums {
+pub(super) fn visit_last(levels: &[Level], mut place: impl FnMut(usize, usize, [u64; 5])) {
     let scale = levels.len() - 1;
     let (level, above, window) = (&levels[scale], &levels[scale.saturating_sub(1)], WINDOWS[scale]);
     let row = |y| match level.height == 1 && y != 0 {
@@ -123,27 +127,33 @@ fn measure_last(levels: &[Level], limits: &[f64]) -> ScaleSums {
     };
     let beside = (level.width == 1)
         .then(|| down(WINDOWS[scale - 1], above.height - 1, |y| above.row(y), moments)[1]);
-    let mut sums = ScaleSums::default();
     for y in 0..level.height {
         let columns = down(window, y, row, moments);
         let column = |x| beside.filter(|_| x != 0).unwrap_or(columns[mirror(x, level.width)]);
-        (0..level.width).for_each(|x| add_place(&mut sums, across(window, x, column), limits));
+        (0..level.width).for_each(|x| place(x, y, across(window, x, column)));
     }
-    sums
 }
 
-pub(super) fn measure<T: Sample>(
+pub(super) fn levels<T: Sample>(
     extractor: &VifExtractor,
     planes: [Plane<T>; 2],
-) -> Result<[ScaleSums; SCALES]> {
+) -> Result<Vec<Level>> {
     let (width, height, shift) = (planes[0].width, planes[0].height, 16 - extractor.format.depth());
     let row = |y| (0..width).map(|x| planes.map(|plane| plane.at(x, y) << shift)).collect();
     let mut levels = vec![Level::new(width, height, row)?];
     for scale in 1..SCALES {
         levels.push(levels[scale - 1].halved(WINDOWS[scale])?);
     }
-    Ok(std::array::from_fn(|scale| match scale < extractor.first_scale {
-        true => ScaleSums::default(),
-        false => measure_last(&levels[..=scale], &extractor.limits),
-    }))
+    Ok(levels)
+}
+
+pub(super) fn measure<T: Sample>(
+    extractor: &VifExtractor,
+    planes: [Plane<T>; 2],
+) -> Result<[ScaleSums; SCALES]> {
+    let (levels, mut sums) = (levels(extractor, planes)?, [ScaleSums::default(); SCALES]);
+    for (scale, sums) in sums.iter_mut().enumerate().skip(extractor.first_scale) {
+        visit_last(&levels[..=scale], |_, _, moments| add_place(sums, moments, &extractor.limits));
+    }
+    Ok(sums)
 }

@@ -24,7 +24,7 @@ pub(super) const METRICS: [Metric; 15] = [
 /// The numerator and denominator of a scale, which libvmaf narrows to single precision.
 ///
 /// A flat place counts as one bit, less the distorted variance as a share of the largest possible.
-fn fraction(sums: &ScaleSums, limit: usize) -> [f32; 2] {
+pub(super) fn fraction(sums: &ScaleSums, limit: usize) -> [f32; 2] {
     let bits = |information: u64| information as f64 / f64::from(log::ONE);
     let (flat, lost) = (sums.flat as f64, sums.flat_variance as f64 / 16384.0 / 65025.0);
     [bits(sums.kept[limit]) + (flat - lost), bits(sums.reference) + flat].map(|sum| sum as f32)
