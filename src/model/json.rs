@@ -66,6 +66,9 @@ fn collection_members(root: &Value) -> Result<Vec<&Value>, String> {
 fn add_member(builder: &mut RegressionBuilder, member: &Value) -> Result<Vec<ModelInput>, String> {
     let ModelFile { model_dict: dict } =
         serde_path_to_error::deserialize(member).map_err(|error| error.to_string())?;
+    if member["model_dict"].get("conversion_target").is_some() {
+        return Err("its conversion_target is not supported, so its scores would be wrong".into());
+    }
     let inputs = dict.inputs()?;
     let mut scales = dict.scales()?;
     let score_scale = scales.remove(0);

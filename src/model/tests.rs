@@ -250,8 +250,8 @@ fn a_fingerprint_follows_the_scores_and_nothing_else() {
 
 #[test]
 fn unknown_keys_are_named() {
-    let model = load(&small_model(LINEAR, json!({"conversion_target": {}, "feature_dict": {}})));
-    assert!(matches!(model.unwrap().warnings(), [only] if only.contains("conversion_target")));
+    let model = load(&small_model(LINEAR, json!({"viewing_angle": {}, "feature_dict": {}})));
+    assert!(matches!(model.unwrap().warnings(), [only] if only.contains("viewing_angle")));
     for name in Model::builtin_names() {
         assert_eq!(Model::builtin(name).unwrap().warnings(), [""; 0]);
     }
