@@ -69,10 +69,10 @@ pub use feature::Feature;
 #[cfg(feature = "compare")]
 pub use input::Source;
 pub use model::{Model, ModelError};
-pub use picture::SemiPlanarRef;
-pub use picture::{Colour, Levels, Matrix, Primaries, Siting, Transfer};
+pub use picture::{ArrayPicture, ArrayPlane, Element, SemiPlanarRef};
 #[cfg(feature = "cuda")]
-pub use picture::{DevicePicture, Surface};
+pub use picture::{ArrayStream, DevicePicture, Surface};
+pub use picture::{Colour, Levels, Matrix, Primaries, Siting, Transfer};
 pub use picture::{Format, Layout, Picture, PicturePool, PictureRef, Plane, PlaneMut, Sample};
 #[cfg(feature = "compare")]
 pub use report::{

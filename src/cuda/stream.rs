@@ -129,11 +129,17 @@ impl Stream {
 
     /// Orders later work after all that is on the default stream, where callers fill pictures.
     pub fn follow_default(&mut self) -> Result<()> {
-        // SAFETY: null is the default stream, and the other is ours.
-        unsafe {
-            self.event.record(RawStream(null_mut()))?;
-            self.event.hold_back((&*self).into())
-        }
+        // SAFETY: null is the default stream.
+        unsafe { self.follow(RawStream(null_mut())) }
+    }
+
+    /// Orders later work after all that is on `other`.
+    ///
+    /// # Safety
+    /// That stream must be valid.
+    pub unsafe fn follow(&self, other: RawStream) -> Result<()> {
+        // SAFETY: the caller vouches for one stream, and the other is ours.
+        unsafe { self.event.record(other).and_then(|()| self.event.hold_back(self.into())) }
     }
 
     /// Runs `queue`, then waits for the stream. It waits after a failure or a panic too, so that

@@ -3,7 +3,9 @@
 #[cfg(feature = "cuda")]
 use crate::DevicePicture;
 use crate::picture::Channels;
-use crate::{Converter, Error, Format, Picture, PicturePool, PictureRef, Result, SemiPlanarRef};
+use crate::{
+    ArrayPicture, Converter, Error, Format, Picture, PicturePool, PictureRef, Result, SemiPlanarRef,
+};
 
 /// A picture as [`Scorer::push`](crate::Scorer::push) takes it. Each form converts into this.
 ///
@@ -25,6 +27,8 @@ pub enum Input<'a> {
     Owned(Picture),
     /// The planes that the job reads are copied, and split on the way.
     SemiPlanar(SemiPlanarRef<'a>),
+    /// The planes that the job reads are copied, and rounded to samples on the way.
+    Array(ArrayPicture<'a>),
     /// Scored where it is, and copied to the host only for extractors with no CUDA kernels.
     #[cfg(feature = "cuda")]
     Device(DevicePicture),
@@ -66,6 +70,7 @@ impl Input<'_> {
             Self::Borrowed(picture) => picture.format(),
             Self::Owned(picture) => picture.format(),
             Self::SemiPlanar(picture) => picture.format(),
+            Self::Array(picture) => picture.format(),
             #[cfg(feature = "cuda")]
             Self::Device(picture) => picture.format(),
             Self::Converted { converter, .. } => converter.conversion().to,
@@ -77,6 +82,7 @@ impl Input<'_> {
         match self {
             #[cfg(feature = "cuda")]
             Self::Device(_) => true,
+            Self::Array(picture) => picture.is_on_device(),
             Self::Converted { source, .. } => source.is_on_device(),
             _ => false,
         }
@@ -101,10 +107,10 @@ impl Input<'_> {
         match self {
             Self::Owned(picture) => Ok(picture),
             Self::Borrowed(picture) => pool(self.format())?.copy_of(picture, channels),
-            Self::SemiPlanar(picture) => {
+            Self::SemiPlanar(picture) => Self::Array(picture.array()?).into_owned(channels, pool),
+            Self::Array(picture) => {
                 let mut planar = pool(self.format())?.get()?;
-                picture.split_into(&mut planar, channels);
-                Ok(planar)
+                picture.gather_into(&mut planar, channels).map(|()| planar)
             }
             other => Err(Error::Internal(format!("{other:?} is no picture on the host"))),
         }
@@ -114,6 +120,13 @@ impl Input<'_> {
 impl<'a> From<SemiPlanarRef<'a>> for Input<'a> {
     fn from(picture: SemiPlanarRef<'a>) -> Self {
         Self::SemiPlanar(picture)
+    }
+}
+
+/// Planes of whole rows of samples are borrowed as they lie.
+impl<'a> From<ArrayPicture<'a>> for Input<'a> {
+    fn from(picture: ArrayPicture<'a>) -> Self {
+        picture.view().map_or(Self::Array(picture), Self::Borrowed)
     }
 }
 

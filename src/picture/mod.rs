@@ -1,5 +1,8 @@
 //! Pictures on the host and on the GPU: their format, borrowed views, owned buffers and pools.
 
+mod array;
+#[cfg(feature = "cuda")]
+mod array_stream;
 mod colour;
 #[cfg(feature = "cuda")]
 mod device;
@@ -16,6 +19,9 @@ mod semi_planar;
 mod surface;
 mod view;
 
+pub use array::{ArrayPicture, ArrayPlane, Element};
+#[cfg(feature = "cuda")]
+pub use array_stream::ArrayStream;
 pub use colour::{Colour, Levels, Matrix, Primaries, Siting, Transfer};
 #[cfg(feature = "cuda")]
 pub use device::DevicePicture;

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::view::checked_plane;
-use super::{Channels, Format, Picture, Sample};
+use super::{ArrayPicture, ArrayPlane, Element, Format, Sample};
 use crate::Result;
 
 /// A borrowed picture with a plane of luma, and one in which Cb and Cr take turns.
@@ -45,30 +45,20 @@ impl<'a> SemiPlanarRef<'a> {
         self.format
     }
 
-    /// Fills `channels` of a planar picture of the same format.
-    pub(crate) fn split_into(&self, target: &mut Picture, channels: Channels) {
-        let shift = 16 - self.format.depth();
-        for plane in channels.planes(self.format) {
-            match self.format.sample_bytes() {
-                1 => self.split_plane::<u8>(target, plane, |sample| sample),
-                _ => self.split_plane::<u16>(target, plane, |sample| sample >> shift),
-            }
-        }
-    }
-
-    fn split_plane<T: Sample>(&self, target: &mut Picture, plane: usize, lower: impl Fn(T) -> T) {
-        let (bytes, stride) = self.planes[plane.min(1)];
-        for (y, row) in target.plane_mut::<T>(plane).rows().enumerate() {
-            let from = |len| bytemuck::cast_slice::<_, T>(&bytes[y * stride..][..len]);
-            if plane == 0 {
-                let samples = from(size_of_val(row));
-                row.iter_mut().zip(samples).for_each(|(to, &from)| *to = lower(from));
-            } else {
-                let pairs = from(2 * size_of_val(row)).as_chunks::<2>().0;
-                let pick = |&[cb, cr]: &[T; 2]| if plane == 1 { cb } else { cr };
-                row.iter_mut().zip(pairs).for_each(|(to, pair)| *to = lower(pick(pair)));
-            }
-        }
+    /// The same picture, as one of any strides.
+    #[allow(unsafe_code)]
+    pub(crate) fn array(&self) -> Result<ArrayPicture<'a>> {
+        let (format, size) = (self.format, self.format.sample_bytes());
+        let planes = [(0, 0, 1), (1, 0, 2), (1, 1, 2)].map(|(plane, first, step)| {
+            let (bytes, stride) = self.planes[plane];
+            let start = if bytes.is_empty() { 0 } else { bytes.as_ptr() as usize + first * size };
+            // A plane of one row may state any stride.
+            let stride = stride.min(bytes.len()) as isize;
+            ArrayPlane { address: start as u64, step: step * size as isize, stride }
+        });
+        let (element, planes) = (Element::of_surface(format), &planes[..format.planes()]);
+        // SAFETY: `new` checked that the borrowed slices hold the planes.
+        unsafe { ArrayPicture::on_host(format, element, planes) }
     }
 }
 

@@ -6,7 +6,8 @@ use std::ffi::c_void;
 
 use bytemuck::{Pod, Zeroable};
 
-use super::{Channels, DevicePicture};
+use super::array::FLOAT_REACH;
+use super::{ArrayPicture, ArrayPlane, Channels, DevicePicture, Element};
 use crate::cuda::{Kernel, RawStream};
 use crate::{Error, Result};
 
@@ -43,21 +44,26 @@ pub struct Surface {
 struct Plane {
     from: u64,
     to: u64,
+    step: i64,
+    stride: i64,
     to_pitch: u32,
-    step: u32,
     width: u32,
     height: u32,
+    unused: u32,
 }
-crate::cuda::mirror!(Plane, "surface.cu", "Plane": from, to, to_pitch, step, width, height);
+crate::cuda::mirror!(Plane, "surface.cu", "Plane": from, to, step, stride, to_pitch, width, height);
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 struct Arguments {
     planes: [Plane; 3],
-    from_pitch: u32,
+    flag: u64,
+    element: u32,
     shift: u32,
+    peak: f32,
+    reach: f32,
 }
-crate::cuda::mirror!(Arguments, "surface.cu", "Arguments": planes, from_pitch, shift);
+crate::cuda::mirror!(Arguments, "surface.cu", "Arguments": planes, flag, element, shift, peak, reach);
 
 impl DevicePicture {
     /// Queues a copy of `surface` on the caller's `CUstream`, which may be null, and returns at
@@ -102,23 +108,60 @@ impl DevicePicture {
         channels: Channels,
         stream: RawStream,
     ) -> Result<()> {
-        let (format, bytes) = (self.format(), self.format().sample_bytes());
-        let shift = 8 * bytes as u32 - format.depth();
-        let mut arguments = Arguments { from_pitch, shift, ..Zeroable::zeroed() };
+        let (format, element) = (self.format(), Element::of_surface(self.format()));
+        let planes = sources.map(|(address, step)| ArrayPlane {
+            address,
+            step: step as isize * element.bytes() as isize,
+            stride: from_pitch as isize,
+        });
+        // SAFETY: the caller vouches for the memory, and whole numbers set no flag.
+        unsafe {
+            let array = ArrayPicture::on_device(format, element, &planes[..format.planes()])?;
+            self.queue_gather(&array, channels, 0, stream)
+        }
+    }
+
+    /// Queues the filling of `channels`. A float that is out of reach sets the word at `flag`.
+    ///
+    /// # Safety
+    /// The context must be current, and the array on it and of this format. The array, the picture,
+    /// the word and the stream must be valid until the stream has run.
+    pub(super) unsafe fn queue_gather(
+        &self,
+        array: &ArrayPicture,
+        channels: Channels,
+        flag: u64,
+        stream: RawStream,
+    ) -> Result<()> {
+        let format = self.format();
+        let mut arguments = Arguments {
+            planes: Zeroable::zeroed(),
+            flag,
+            element: array.element as u32,
+            shift: array.shift(),
+            peak: format.peak().into(),
+            reach: FLOAT_REACH,
+        };
         for plane in channels.planes(format) {
-            let ((from, step), (width, height)) = (sources[plane], format.plane_size(plane));
+            let ArrayPlane { address: from, step, stride } = array.planes[plane];
+            let (to, (width, height)) = (self.address(plane), format.plane_size(plane));
             let [to_pitch, width, height] = [self.pitch(plane), width, height].map(|n| n as u32);
+            let (step, stride) = (step as i64, stride as i64);
             arguments.planes[plane] =
-                Plane { from, to: self.address(plane), to_pitch, step, width, height };
+                Plane { from, to, step, stride, to_pitch, width, height, unused: 0 };
         }
         let grid = [
             format.width().div_ceil(RUN * BLOCK[0]),
             format.height().div_ceil(BLOCK[1]),
             channels.planes(format).end,
         ];
-        let kernel =
-            Kernel::load(self.gpu(), PTX, if bytes == 1 { "split_u8" } else { "split_u16" })?;
+        let name = match (array.element.is_float(), format.sample_bytes()) {
+            (false, 1) => "gather_u8",
+            (false, _) => "gather_u16",
+            (true, 1) => "gather_floats_u8",
+            (true, _) => "gather_floats_u16",
+        };
         // SAFETY: the caller vouches for the memory, and the kernel writes within the pitch.
-        unsafe { kernel.launch(stream, grid, BLOCK, &arguments) }
+        unsafe { Kernel::load(self.gpu(), PTX, name)?.launch(stream, grid, BLOCK, &arguments) }
     }
 }
