@@ -59,6 +59,8 @@ pub use compare::{
     Measured, ModelSpec, Note, Outcome, Pairing, Plan, Planned, Preset, Progress, Scale, Surplus,
     Verdict, Weight,
 };
+#[cfg(feature = "compare")]
+pub use compare::{Crew, Live, Split};
 pub use convert::{Area, Conversion, Converter, Turn};
 #[cfg(feature = "cuda")]
 pub use cuda::Gpu;

@@ -16,8 +16,8 @@ use super::plan::{Plan, Planner, Scale};
 use super::planned::Planned;
 use super::supply::Supply;
 use super::watch::{Cancellation, Progress, Watch};
-use super::{Gate, ModelSpec, Outcome, Preset};
-use crate::input::{Clip, InputError, Reader, Source};
+use super::{Gate, Live, ModelSpec, Outcome, Preset, Split};
+use crate::input::{Clip, Index, InputError, Reader, Source};
 use crate::{Error, Feature, Isa};
 
 /// How frames are paired.
@@ -52,6 +52,8 @@ pub struct Comparison {
     plans: Vec<Option<Plan>>,
     /// The name of each encode's ladder.
     ladders: Vec<Option<String>>,
+    /// Those that a split has, for each video.
+    indices: Vec<Option<Arc<Index>>>,
     request: Request,
     align: Align,
     scale: Option<Scale>,
@@ -74,6 +76,7 @@ impl Comparison {
             sources: vec![reference.into()],
             plans: Vec::new(),
             ladders: Vec::new(),
+            indices: Vec::new(),
             request: Request::default(),
             align: Align::Auto,
             scale: None,
@@ -183,6 +186,19 @@ impl Comparison {
         Self { frames, ..self }
     }
 
+    /// Scores one part, counted from 0, of a split that was made of the same comparison.
+    pub fn part(mut self, split: &Split, part: usize) -> Result<Self, ComparisonError> {
+        self = self.with_variants()?;
+        let fits = split.plans.len() == self.plans.len()
+            && [0, self.sources.len()].contains(&split.indices.len());
+        let Some(frames) = split.ranges.get(part).filter(|_| fits).cloned() else {
+            refuse!("the split has no part {part} of this comparison")
+        };
+        let plans = split.plans.iter().cloned().map(Some).collect();
+        let indices = split.indices.iter().map(|index| index.clone().map(Arc::new)).collect();
+        Ok(Self { plans, indices, frames, ..self })
+    }
+
     /// Treats every video as ending after this many frames.
     pub fn limit(self, frames: impl Into<Option<u32>>) -> Self {
         Self { limit: frames.into(), ..self }
@@ -251,14 +267,8 @@ impl Comparison {
         let job = Job::new(&self.request)?;
         self.check(&job)?;
         let head_start = self.hardware.head_start(&job);
-        let presets = &self.request.presets;
-        let is_by_hand = !presets.is_empty() || self.sources.iter().any(|source| source.skip > 0);
-        let aligns = self.align == Align::Auto && !is_by_hand;
-        let conditions = (!presets.is_empty() && !self.converts_under_presets)
-            .then(|| presets.iter().any(|preset| preset.allows_mixed_depths()));
-        let (scale, isa) = (self.scale, self.hardware.isa);
-        let planner =
-            Planner { scale, aligns, reads_cambi: job.models_read_cambi(), conditions, isa };
+        let planner = self.planner(&job);
+        let Planner { aligns, isa, .. } = planner;
         let settings =
             self.sources[1..].iter().map(|encode| self.settings(&job, encode, aligns)).collect();
 
@@ -274,6 +284,7 @@ impl Comparison {
         });
         let context = Context {
             plans: plans.collect::<Result<_>>()?,
+            indices: self.indices,
             job,
             hardware: self.hardware,
             aligns,
@@ -289,6 +300,34 @@ impl Comparison {
             ladders: self.ladders,
             head_start,
         })
+    }
+
+    /// Takes the frames from the caller. The reference and its one encode only lend their names.
+    pub fn live(self) -> Result<Live, ComparisonError> {
+        let job = Job::new(&self.request)?;
+        self.check(&job)?;
+        let [reference, encode] = &self.sources[..] else {
+            refuse!("frames in memory are scored one encode at a time")
+        };
+        Ok(Live {
+            names: [reference, encode].map(|source| source.name().to_owned()),
+            planner: self.planner(&job),
+            hardware: self.hardware,
+            settings: self.settings(&job, encode, false),
+            job,
+            expectation: Default::default(),
+            running: None,
+        })
+    }
+
+    fn planner(&self, job: &Job) -> Planner {
+        let presets = &self.request.presets;
+        let is_by_hand = !presets.is_empty() || self.sources.iter().any(|source| source.skip > 0);
+        let aligns = self.align == Align::Auto && !is_by_hand;
+        let conditions = (!presets.is_empty() && !self.converts_under_presets)
+            .then(|| presets.iter().any(|preset| preset.allows_mixed_depths()));
+        let (scale, isa) = (self.scale, self.hardware.isa);
+        Planner { scale, aligns, reads_cambi: job.models_read_cambi(), conditions, isa }
     }
 
     fn check(&self, job: &Job) -> Result<()> {

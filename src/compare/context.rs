@@ -12,16 +12,18 @@ use super::job::Job;
 use super::lanes;
 use super::plan::Plan;
 use super::route::{Route, Survey};
-use super::scorers::Scorers;
 use super::stint::Stint;
 use super::supply::Supply;
 use super::watch::Watch;
 use crate::Error;
+use crate::input::Index;
 
 pub(super) struct Context {
     pub job: Job,
     pub hardware: Hardware,
     pub plans: Vec<Plan>,
+    /// Those of the videos that have been listed elsewhere.
+    pub indices: Vec<Option<Arc<Index>>>,
     pub aligns: bool,
     pub watch: Arc<Watch>,
     pub expected_pairs: Option<u64>,
@@ -29,18 +31,8 @@ pub(super) struct Context {
 }
 
 impl Context {
-    /// The GPU, if it can take this job. If it cannot, that is an error only if it was asked for.
     pub fn gpu(&self) -> Result<Option<Setup>> {
-        let Self { hardware, job, plans, .. } = self;
-        let gpu = hardware.gpu(job);
-        if hardware.backend != Backend::Auto {
-            return gpu.map(Some);
-        }
-        // An old driver or a full card shows only when kernels are loaded and memory is taken.
-        let encodes = plans.iter().map(|plan| (String::new(), plan));
-        let works =
-            |gpu: &Setup| Scorers::new(job, gpu.clone(), hardware.isa, 0..=0, encodes).is_ok();
-        Ok(gpu.ok().filter(works))
+        self.hardware.working_gpu(&self.job, &self.plans)
     }
 
     /// Takes the quickest route. If that fails, the plainest has the last word: it needs no index
@@ -56,7 +48,7 @@ impl Context {
         let (survey, gpu) = thread::scope(|scope| {
             let opening =
                 wants_gpu.then(|| thread::Builder::new().spawn_scoped(scope, || self.gpu()));
-            let survey = Survey::new(self, &videos, frames, expected);
+            let survey = Survey::new(self, &videos, frames, expected, false);
             let opened = opening.map(|thread| thread.ok()?.join().ok());
             (survey, opened.map_or(Ok(None), |gpu| gpu.unwrap_or_else(|| self.gpu())))
         });

@@ -11,6 +11,8 @@ use std::thread::{self, JoinHandle};
 
 use super::error::{ComparisonError, Result, refuse};
 use super::job::Job;
+use super::plan::Plan;
+use super::scorers::Scorers;
 use crate::input::{Clip, Index, Reading};
 use crate::{Format, Isa, PicturePool, Scorer, ScorerBuilder};
 
@@ -183,8 +185,16 @@ impl Hardware {
         HeadStart(cpu.and_then(|cpu| thread::Builder::new().spawn(|| cpu.with_gpu()).ok()))
     }
 
-    pub fn gpu(self, job: &Job) -> Result<Setup> {
-        self.cpu(job).with_gpu().map_err(ComparisonError::of("cannot use the GPU"))
+    /// The GPU, if it can take this job. If it cannot, that is an error only if it was asked for.
+    pub fn working_gpu(self, job: &Job, plans: &[Plan]) -> Result<Option<Setup>> {
+        let gpu = self.cpu(job).with_gpu().map_err(ComparisonError::of("cannot use the GPU"));
+        if self.backend != Backend::Auto {
+            return gpu.map(Some);
+        }
+        // An old driver or a full card shows only when kernels are loaded and memory is taken.
+        let encodes = plans.iter().map(|plan| (String::new(), plan));
+        let works = |gpu: &Setup| Scorers::new(job, gpu.clone(), self.isa, 0..=0, encodes).is_ok();
+        Ok(gpu.ok().filter(works))
     }
 }
 
@@ -206,7 +216,10 @@ impl Setup {
 #[cfg(feature = "cuda")]
 impl Setup {
     fn with_gpu(self) -> crate::Result<Self> {
-        let gpu = crate::Gpu::open(0)?;
+        self.on(crate::Gpu::open(0)?)
+    }
+
+    pub fn on(self, gpu: crate::Gpu) -> crate::Result<Self> {
         let (description, builder) =
             (format!("CUDA on {}", gpu.name()?), self.builder.gpu(gpu.clone()));
         let owner = gpu.clone();

@@ -111,7 +111,7 @@ impl Outcome {
         })
     }
 
-    fn joined(self, next: Self) -> Result<Self, String> {
+    pub(super) fn joined(self, next: Self) -> Result<Self, String> {
         if self.version != next.version {
             return Err("they were written by different releases; score one of them again".into());
         }

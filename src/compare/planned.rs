@@ -39,6 +39,25 @@ impl Planned {
 
     /// Scores the encodes, and gives an outcome for each.
     pub fn run(mut self) -> Result<Vec<Outcome>, ComparisonError> {
+        let (videos, longest) = self.estimate();
+        let Self { context, feeds, frames, settings, ladders, head_start: _driver } = self;
+        // A split that has listed the videos has counted their packets too.
+        let tally = |encode| context.indices.is_empty().then(|| Tally::start(encode, frames.end));
+        let tallies: Vec<_> = videos[1..].iter().map(tally).collect();
+        let stints = context.score(feeds, frames, longest)?;
+        let outcomes =
+            stints.into_iter().zip(tallies).enumerate().map(|(place, (stint, tally))| {
+                let pair = [&*videos[0], &videos[1 + place]];
+                let packets = tally.map_or(Ok(None), |tally| tally.finish(stint.extent))?;
+                let coding = Coding::new(pair.map(|video| &video.clip.facts), packets);
+                let rung = Rung { ladder: ladders[place].clone(), place };
+                outcome(&context, pair, settings[place].clone(), rung, coding, stint)
+            });
+        outcomes.collect()
+    }
+
+    /// Weighs the work. Gives the videos, and about how many frames the longest encode has to score.
+    pub(super) fn estimate(&mut self) -> (Vec<Arc<Supply>>, Option<u64>) {
         let videos: Vec<_> = self.feeds.iter().map(|feed| Arc::clone(&feed.supply)).collect();
         let expected: Vec<_> =
             self.feeds[1..].iter().map(|feed| self.expected_frames(feed)).collect();
@@ -52,20 +71,7 @@ impl Planned {
         self.context.frames_before_gpu =
             hardware.frames_before_gpu(job, pixels, decoding.sum(), longest);
         self.context.expected_pairs = expected.into_iter().sum();
-
-        let Self { context, feeds, frames, settings, ladders, head_start: _driver } = self;
-        let tallies: Vec<_> =
-            videos[1..].iter().map(|encode| Tally::start(encode, frames.end)).collect();
-        let stints = context.score(feeds, frames, longest)?;
-        let outcomes =
-            stints.into_iter().zip(tallies).enumerate().map(|(place, (stint, tally))| {
-                let pair = [&*videos[0], &videos[1 + place]];
-                let coding =
-                    Coding::new(pair.map(|video| &video.clip.facts), tally.finish(stint.extent)?);
-                let rung = Rung { ladder: ladders[place].clone(), place };
-                outcome(&context, pair, settings[place].clone(), rung, coding, stint)
-            });
-        outcomes.collect()
+        (videos, longest)
     }
 
     /// About how many frames of an encode will be scored.

@@ -50,7 +50,7 @@ pub(super) struct Survey<'a> {
     videos: &'a [Arc<Supply>],
     frames: Range<u64>,
     is_long: bool,
-    indices: Vec<Option<Arc<Index>>>,
+    pub indices: Vec<Option<Arc<Index>>>,
 }
 
 fn pixels(clip: &Clip) -> f64 {
@@ -75,12 +75,14 @@ fn engine_cost(clip: &Clip) -> f64 {
 }
 
 impl<'a> Survey<'a> {
-    /// Lists the packets of the encoded files, if that may pay. `expected` frames are to be scored.
+    /// Lists the packets of the encoded files, if that may pay. `expected` frames are to be scored,
+    /// by several machines if it `is_shared`.
     pub fn new(
         context: &'a Context,
         videos: &'a [Arc<Supply>],
         frames: Range<u64>,
         expected: Option<u64>,
+        is_shared: bool,
     ) -> Self {
         let hardware = context.hardware;
         let is_long = is_long(&videos[0].clip, expected);
@@ -96,16 +98,21 @@ impl<'a> Survey<'a> {
             can_retry
                 && (is_asked
                     || frames.start + video.clip.skip > FAR
-                    || is_long && could_split && is_light)
+                    || is_long && (is_shared || could_split && is_light))
         };
-        let indices = thread::scope(|scope| {
-            let list = |video: &'a Arc<Supply>| {
-                thread::Builder::new().spawn_scoped(scope, || video.clip.index().map(Arc::new)).ok()
-            };
-            let listing: Vec<_> =
-                videos.iter().map(|video| wants(video).then(|| list(video))?).collect();
-            listing.into_iter().map(|thread| thread?.join().ok()?).collect()
-        });
+        let list_all = || {
+            thread::scope(|scope| {
+                let list = |video: &'a Arc<Supply>| {
+                    thread::Builder::new()
+                        .spawn_scoped(scope, || video.clip.index().map(Arc::new))
+                        .ok()
+                };
+                let listing: Vec<_> =
+                    videos.iter().map(|video| wants(video).then(|| list(video))?).collect();
+                listing.into_iter().map(|thread| thread?.join().ok()?).collect()
+            })
+        };
+        let indices = if context.indices.is_empty() { list_all() } else { context.indices.clone() };
         Self { context, videos, frames, is_long, indices }
     }
 
@@ -128,8 +135,9 @@ impl<'a> Survey<'a> {
             _ if self.indices.iter().all(Option::is_none) => 1,
             _ => hardware.threads / CORES_A_RANGE,
         };
-        let ranges = self.cut(hardware.ranges.unwrap_or(lanes.min(MAX_LANES)).max(1));
-        let lanes = hardware.ranges.unwrap_or(lanes.min(MAX_LANES)).clamp(1, ranges.len());
+        let lanes = hardware.ranges.unwrap_or(lanes.min(MAX_LANES));
+        let ranges = if lanes > 1 { self.cut(lanes, 1) } else { vec![self.frames.clone()] };
+        let lanes = lanes.clamp(1, ranges.len());
         let threads = (lanes > 1).then(|| (2 * hardware.threads / lanes).clamp(1, 16));
         let reading = |((video, index), engines): ((&Arc<Supply>, &Option<Arc<Index>>), usize)| {
             let is_better =
@@ -175,17 +183,21 @@ impl<'a> Survey<'a> {
         }
     }
 
-    /// Ranges for `lanes`, or a single one if the videos cannot be entered anywhere alike.
-    fn cut(&self, lanes: usize) -> Vec<Range<u64>> {
+    /// Ranges for `lanes`, or a single one if the videos cannot be entered anywhere alike. They
+    /// are `times` as long as usual.
+    pub fn cut(&self, lanes: usize, times: u64) -> Vec<Range<u64>> {
         let Range { start, end } = self.frames;
-        let Some((length, step)) = self.common_length().filter(|_| lanes > 1) else {
+        let Some((length, step)) = self.common_length() else {
             return vec![self.frames.clone()];
         };
         let count = length.min(end).saturating_sub(start);
         let least = RANGE_FRAMES.start.max((LEAST_PIXELS / pixels(&self.videos[0].clip)) as u64);
-        let most =
-            if self.context.hardware.ranges.is_some() { count / RUN_UP } else { count / least };
-        let rounds = count.div_ceil(RANGE_FRAMES.end * lanes as u64);
+        let most = if self.context.hardware.ranges.is_some() {
+            count / RUN_UP
+        } else {
+            count / least / times
+        };
+        let rounds = count.div_ceil(RANGE_FRAMES.end * times * lanes as u64);
         let pieces = (rounds * lanes as u64).min(most).max(1);
 
         // The dearest video to decode wastes no frames between a key frame and its range.

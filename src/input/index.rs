@@ -5,7 +5,7 @@
 
 use std::sync::Arc;
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use super::Fault;
 use super::facts::ratio;
@@ -39,7 +39,7 @@ struct Packet {
 }
 
 /// A frame at which a decoder can start.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Key {
     pub frame: u64,
     /// In seconds, by the file's own clock.
@@ -48,7 +48,7 @@ pub struct Key {
     pub byte: Option<u64>,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Index {
     /// Each frame's, in seconds by the file's own clock.
     times: Vec<f64>,

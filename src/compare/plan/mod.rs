@@ -14,7 +14,7 @@ use super::error::{ComparisonError, Result, refuse};
 use super::feed::Feed;
 use super::notes::Note;
 use crate::input::Facts;
-use crate::{Colour, Conversion, Converter, Format, Isa};
+use crate::{Colour, Conversion, Converter, Format, Isa, Matrix};
 use colour::Colours;
 use matching::Matcher;
 use shape::Framing;
@@ -112,6 +112,28 @@ impl Planner {
             colours = question.answer(&facts, &mut notes)?;
         }
         self.conclude(&facts, framing, colours, notes)
+    }
+
+    /// For pictures that are known to show the same area. RGB becomes YUV by any given `matrix`.
+    pub fn plan_by_tags(self, facts: &[Facts; 2], matrix: Option<Matrix>) -> Result<Plan> {
+        let [theirs, ours] = facts.each_ref().map(|f| [f.format.width(), f.format.height()]);
+        if theirs != ours && self.scale.is_none() {
+            let ([reference, encode], [width, height]) = (facts, theirs);
+            refuse!(
+                "{}: expected {width}x{height} as in {}, and found {}; to scale it, give --scale \
+                 {width}x{height}",
+                encode.name,
+                reference.name,
+                encode.format
+            );
+        }
+        self.conditions.map_or(Ok(()), |depths| require_one_format(facts, depths))?;
+        let mut notes = Vec::new();
+        let mut colours = Colours::new(facts)?.answer(facts, &mut notes)?;
+        for [_, to] in colours.iter_mut().filter(|[from, _]| from.matrix == Some(Matrix::Rgb)) {
+            to.matrix = matrix.or(to.matrix);
+        }
+        self.conclude(facts, Framing::whole(facts), colours, notes)
     }
 }
 

@@ -1,0 +1,235 @@
+//! A comparison of pictures that the caller already has in memory.
+
+use std::fmt;
+
+use super::error::{ComparisonError, Result, refuse};
+use super::hardware::{Hardware, Setup};
+use super::job::Job;
+use super::outcome::{Extent, Outcome, Version};
+use super::pairing::Pairing;
+use super::plan::{Plan, Planner};
+use crate::input::Facts;
+use crate::{ArrayPicture, Converter, Format, FrameScores, Input, Matrix, Scorer};
+
+/// A [`Comparison`](crate::Comparison) whose frames come from the caller, already in pairs.
+///
+/// The first pair decides the plan, by its formats and their colour tags alone.
+///
+/// ```
+/// use vmaf::{ArrayPicture, ArrayPlane, Comparison, Element, Format, Layout};
+///
+/// let grey = vec![128u8; 64 * 48];
+/// let luma = ArrayPlane { address: grey.as_ptr() as u64, step: 1, stride: 64 };
+/// let format = Format::new(64, 48, 8, Layout::Yuv400)?;
+/// // SAFETY: `grey` holds the plane, and outlives the picture.
+/// let picture = unsafe { ArrayPicture::on_host(format, Element::U8, &[luma]) }?;
+///
+/// let mut live = Comparison::new("the source").encode("the model's output").live()?;
+/// live.push(&[[picture, picture]; 2])?;
+/// assert!(live.finish()?.mean() > 90.0);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub struct Live {
+    pub(super) names: [String; 2],
+    pub(super) job: Job,
+    pub(super) planner: Planner,
+    pub(super) hardware: Hardware,
+    pub(super) settings: Vec<String>,
+    pub(super) expectation: Expectation,
+    pub(super) running: Option<Running>,
+}
+
+/// What the caller has said of the frames to come.
+#[derive(Default)]
+pub(super) struct Expectation {
+    frames: Option<u64>,
+    matrix: Option<Matrix>,
+    #[cfg(feature = "cuda")]
+    stream: Option<crate::ArrayStream>,
+}
+
+pub(super) struct Running {
+    scorer: Scorer,
+    plan: Plan,
+    /// Those of the first pair.
+    formats: [Format; 2],
+    converters: [Converter; 2],
+    backend: String,
+    frames: u32,
+}
+
+fn failure(cause: crate::Error) -> ComparisonError {
+    ComparisonError::of("cannot score the frames")(cause)
+}
+
+fn is_rgb(format: Format) -> bool {
+    format.colour().matrix == Some(Matrix::Rgb)
+}
+
+impl Live {
+    /// Says how many frames will come, so that the default back end can take a GPU for many. Without
+    /// this, frames in host memory are scored on the CPU.
+    pub fn expect_frames(&mut self, count: u64) {
+        self.expectation.frames = Some(count);
+    }
+
+    /// The matrix by which RGB becomes YUV. Unstated, it is the one that files get.
+    pub fn expect_matrix(&mut self, matrix: Matrix) {
+        self.expectation.matrix = Some(matrix);
+    }
+
+    /// Says that the frames are in the memory of `gpu`, and gives the stream that reads them.
+    #[cfg(feature = "cuda")]
+    pub fn stream_on(&mut self, gpu: &crate::Gpu) -> Result<&crate::ArrayStream, ComparisonError> {
+        match &self.expectation.stream {
+            Some(stream) if stream.gpu().context() != gpu.context() => {
+                refuse!("all frames must be on one GPU, and these are on another")
+            }
+            Some(_) => {}
+            None if self.hardware.backend == crate::Backend::Cpu => {
+                refuse!("the frames are on a GPU, and the CPU back end needs them in host memory")
+            }
+            None if self.running.is_some() => refuse!("{MIXED_DEVICES}"),
+            None => self.expectation.stream = Some(crate::ArrayStream::new(gpu).map_err(failure)?),
+        }
+        Ok(self.expectation.stream.as_ref().expect("it has been made"))
+    }
+
+    /// Submits the next pairs, each with its reference first. When it returns, their memory is the
+    /// caller's again. On a GPU, a call with about eight pairs is the fastest.
+    pub fn push(&mut self, pairs: &[[ArrayPicture; 2]]) -> Result<(), ComparisonError> {
+        let Some(first) = pairs.first() else { return Ok(()) };
+        if pairs.as_flattened().iter().any(|picture| picture.is_on_device() != self.is_on_device())
+        {
+            refuse!("{MIXED_DEVICES}");
+        }
+        if self.running.is_none() {
+            self.running = Some(self.start(first.map(|picture| picture.format()))?);
+        }
+        let running = self.running.as_mut().expect("it has started");
+        pairs.iter().try_for_each(|pair| running.check(pair, &self.names))?;
+        #[cfg(feature = "cuda")]
+        if let Some(stream) = &mut self.expectation.stream {
+            return running.push_from_device(pairs, stream).map_err(failure);
+        }
+        pairs.iter().try_for_each(|pair| running.push(pair.map(Input::from))).map_err(failure)
+    }
+
+    fn is_on_device(&self) -> bool {
+        #[cfg(feature = "cuda")]
+        return self.expectation.stream.is_some();
+        #[cfg(not(feature = "cuda"))]
+        false
+    }
+
+    fn start(&self, formats: [Format; 2]) -> Result<Running> {
+        let facts = [0, 1].map(|side| Facts::new(&self.names[side], formats[side]));
+        let plan = self.planner.plan_by_tags(&facts, self.expectation.matrix)?;
+        let setup = self.setup(&plan)?;
+        let builder = setup.share(1).encode(self.job.encode(&plan, 0..=u32::MAX));
+        let mut scorer = builder.build().map_err(failure)?;
+        scorer.prepare(plan.format()).map_err(failure)?;
+        let converter = |conversion| Converter::new(conversion, self.hardware.isa).map_err(failure);
+        let converters = [converter(plan.reference())?, converter(plan.encode())?];
+        Ok(Running { scorer, plan, formats, converters, backend: setup.description, frames: 0 })
+    }
+
+    fn setup(&self, plan: &Plan) -> Result<Setup> {
+        let Self { job, hardware, expectation, .. } = self;
+        #[cfg(feature = "cuda")]
+        if let Some(stream) = &expectation.stream {
+            return hardware.cpu(job).on(stream.gpu().clone()).map_err(failure);
+        }
+        let pixels = plan.format().width() * plan.format().height();
+        let gpu = match hardware.frames_before_gpu(job, pixels, 0.0, expectation.frames) {
+            Some(0) => hardware.working_gpu(job, std::slice::from_ref(plan))?,
+            _ => None,
+        };
+        Ok(gpu.unwrap_or_else(|| hardware.cpu(job)))
+    }
+
+    /// The frames that have gained their last score since the call before. With `waits`, that is
+    /// all that can have: a metric that looks ahead keeps the last frame or two back.
+    pub fn completed(&mut self, waits: bool) -> Result<Vec<FrameScores<'_>>, ComparisonError> {
+        let Some(Running { scorer, .. }) = &mut self.running else { return Ok(Vec::new()) };
+        if waits {
+            scorer.scores().map_err(failure)?;
+        }
+        scorer.completed().map(Iterator::collect).map_err(failure)
+    }
+
+    /// Ends the video, and gives its outcome. [`completed`](Self::completed) then has the rest.
+    pub fn finish(&mut self) -> Result<Outcome, ComparisonError> {
+        let Some(Running { scorer, plan, backend, frames, .. }) = &mut self.running else {
+            refuse!("there are no frames to score")
+        };
+        match scorer.flush() {
+            Ok(()) | Err(crate::Error::Flushed) => {}
+            Err(cause) => return Err(failure(cause)),
+        }
+        let (job, scores) = (&self.job, scorer.peek().clone());
+        let [reference, encode] = self.names.clone();
+        let (seams, joints) = Default::default();
+        Ok(Outcome {
+            version: Version::V2,
+            reference,
+            encode,
+            settings: self.settings.clone(),
+            extent: Extent { start: 0, end: *frames, is_last: true, seams, joints },
+            backend: backend.clone(),
+            rows: job.rows(plan, &scores).map_err(failure)?,
+            scores,
+            plan: Some(plan.clone()),
+            pairing: Pairing::in_step(0..u64::from(*frames)),
+            drift: 0.0,
+            digests: [None, None],
+            rung: Default::default(),
+            coding: Default::default(),
+            notes: [&job.notes[..], &plan.notes, &job.misfits(plan.format(), None)].concat(),
+        })
+    }
+}
+
+const MIXED_DEVICES: &str = "the frames must be all in host memory or all on one GPU";
+
+impl Running {
+    fn check(&self, pair: &[ArrayPicture; 2], names: &[String; 2]) -> Result<()> {
+        let kind = |format: Format| (format.without_colour(), is_rgb(format));
+        let words = |format| format!("{format} {}", if is_rgb(format) { "RGB" } else { "YUV" });
+        for ((picture, expected), name) in pair.iter().zip(self.formats).zip(names) {
+            if kind(picture.format()) != kind(expected) {
+                let [found, expected] = [picture.format(), expected].map(words);
+                refuse!("{name}: expected {expected} as in the first frame, and found {found}");
+            }
+        }
+        Ok(())
+    }
+
+    fn push(&mut self, [reference, encode]: [Input; 2]) -> crate::Result<()> {
+        let [theirs, ours] = &self.converters;
+        self.scorer.push(Input::converted(reference, theirs), Input::converted(encode, ours))?;
+        self.frames += 1;
+        Ok(())
+    }
+
+    #[cfg(feature = "cuda")]
+    fn push_from_device(
+        &mut self,
+        pairs: &[[ArrayPicture; 2]],
+        stream: &mut crate::ArrayStream,
+    ) -> crate::Result<()> {
+        let copies = (pairs.as_flattened().iter()).map(|&array| {
+            Ok((array, self.scorer.device_picture(array.format().without_colour())?))
+        });
+        let mut copies = copies.collect::<crate::Result<Vec<_>>>()?;
+        stream.copy(&mut copies)?;
+        let (copies, _) = copies.as_chunks::<2>();
+        copies.iter().try_for_each(|pair| self.push(pair.clone().map(|(_, copy)| copy.into())))
+    }
+}
+
+impl fmt::Debug for Live {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.debug_struct("Live").field("names", &self.names).finish_non_exhaustive()
+    }
+}
