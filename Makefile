@@ -1,7 +1,7 @@
 # Builds, tests and installs the command and the C library on Linux. Rust programs need only Cargo.
 #
 #   make            the command and the libraries, in target/dist
-#   make install    those, the headers, the pkg-config files and the models; takes PREFIX, DESTDIR
+#   make install    those, with headers, models, completions and the man page; takes PREFIX, DESTDIR
 #   make package    the crate, with the models inside it
 #   make demo       scores a generated pair of videos
 #   make test       the Rust tests and the C tests       (test-package checks the installation)
@@ -58,6 +58,10 @@ $(DIST)/libvmaf.a: $(DIST)/$(SONAME)
 	    --remove-section=.llvmbc --remove-section=.llvmcmd $(DIST)/vmaf.o
 	$(AR) rcsD $@ $(DIST)/vmaf.o
 
+# Installs what the command prints for the flags $1, as $2.
+install_printed = text=$$($(DIST)/vmaf $1) && \
+    printf '%s\n' "$$text" | install -D -m 644 /dev/stdin "$(DESTDIR)$(DATADIR)/$2"
+
 install: all
 	install -D -t "$(DESTDIR)$(BINDIR)" $(DIST)/vmaf
 	install -D $(DIST)/$(SONAME) "$(DESTDIR)$(LIBDIR)/libvmaf.so.$(VERSION)"
@@ -66,6 +70,10 @@ install: all
 	install -D -m 644 -t "$(DESTDIR)$(LIBDIR)" $(DIST)/libvmaf.a
 	install -D -m 644 -t "$(DESTDIR)$(INCLUDEDIR)/libvmaf" include/libvmaf/*.h
 	install -D -m 644 -t "$(DESTDIR)$(DATADIR)/doc/vmaf" LICENSE NOTICE
+	$(call install_printed,--manual,man/man1/vmaf.1)
+	$(call install_printed,--completions bash,bash-completion/completions/vmaf)
+	$(call install_printed,--completions zsh,zsh/site-functions/_vmaf)
+	$(call install_printed,--completions fish,fish/vendor_completions.d/vmaf.fish)
 	for name in libvmaf vmaf; do \
 	    sed -e "s|@NAME@|$$name|" -e 's|@VERSION@|$(VERSION)|' \
 	        -e "s|@PREFIX@|$$(realpath -ms "$(PREFIX)")|" \

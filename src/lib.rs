@@ -30,6 +30,8 @@
 //! | `cli` | yes | the `vmaf` command |
 //! | `capi` | no | libvmaf's C functions |
 
+#[cfg(feature = "compare")]
+mod batch;
 #[cfg(feature = "capi")]
 mod capi;
 #[cfg(feature = "cli")]
@@ -53,6 +55,8 @@ mod report;
 mod score;
 mod simd;
 
+#[cfg(feature = "compare")]
+pub use batch::{Batch, Finished, Pair};
 #[cfg(feature = "compare")]
 pub use compare::{
     Align, Backend, Cancellation, Comparison, ComparisonError, Decoder, FeatureSpec, Gate,

@@ -18,6 +18,10 @@ the_layout_is_libvmafs() {
     [ "$(pkg-config --variable=libdir "$staged/usr/lib/pkgconfig/libvmaf.pc")" = /usr/lib ]
     [ "$(find "$prefix/share/model" -name 'vmaf_*.json' | wc -l)" = 17 ]
     grep -q Netflix "$prefix/share/doc/vmaf/NOTICE"
+    for file in man/man1/vmaf.1 bash-completion/completions/vmaf zsh/site-functions/_vmaf \
+        fish/vendor_completions.d/vmaf.fish; do
+        grep -q fail_under "$prefix/share/$file"
+    done
     objdump -p "$prefix/lib/libvmaf.so" | grep -E 'SONAME +libvmaf\.so\.3$' >/dev/null
     pkg-config --exists 'libvmaf >= 3.2.0' 'vmaf >= 3.2.0'
 }

@@ -4,10 +4,12 @@ use std::ffi::OsString;
 use std::ops::Range;
 use std::path::PathBuf;
 
-use crate::{Backend, Decoder, FeatureSpec, Format, Layout, ModelSpec, Precision, Preset, Scale};
+use crate::{Backend, Decoder, FeatureSpec, Format, Gate, Layout, LogFormat, ModelSpec};
+use crate::{Precision, Preset, Results, Scale};
 use anyhow::{Result, bail};
 use clap::builder::{OsStringValueParser, TypedValueParser};
-use clap::{ArgAction, Parser, ValueEnum};
+use clap::{ArgAction, CommandFactory, FromArgMatches, Parser, ValueEnum};
+use clap_complete::Shell;
 
 use super::values;
 
@@ -17,7 +19,13 @@ Examples:
     vmaf -r master.y4m -d encode.mp4
 
   Compare a ladder, plot it, and write log.1080p.json and log.720p.json.
-    vmaf -r master.mov -d 1080p.mp4 720p.mp4 --plot ladder.svg --json -o log.json
+    vmaf -r master.mov -d 1080p.mp4 720p.mp4 --plot ladder.svg -o log.json
+
+  Find what AV1 saves over H.264, and write a table for a spreadsheet.
+    vmaf -r master.mov --ladder h264 h264/*.mp4 --ladder av1 av1/*.mp4 --summary table.csv
+
+  Score a list of pairs, and fail any whose mean is under 93 or worst frame under 60.
+    vmaf --pairs list.csv --summary results.json --fail_under 93 --fail_under min=60
 
   Score raw video with VMAF v1 and PSNR, and fail below 93.
     vmaf -r ref.yuv -d dis.yuv -w 1920 -h 1080 -p 420 -b 10 \\
@@ -28,13 +36,13 @@ Examples:
     vmaf -r ref.y4m -d dis.y4m --frame_range 80000: --part b.part
     vmaf --merge a.part b.part -o log.xml
 
-Exit status: 0 on success, 1 on an error, 2 on a bad command line, 3 if --fail_under fails.";
+Exit status: 0 on success, 1 on an error, 2 on a bad command line, 3 if an encode fails a gate.";
 
 /// Measures how close an encode looks to its reference, with Netflix's VMAF and other metrics.
 #[derive(Parser)]
 #[command(
     name = "vmaf",
-    override_usage = "vmaf -r <FILE> -d <FILE> [OPTIONS]\n       vmaf --merge <PART>... [OPTIONS]",
+    override_usage = "vmaf -r <FILE> -d <FILE> [OPTIONS]\n       vmaf --pairs <LIST.csv> [OPTIONS]\n       vmaf --merge <PART>... [OPTIONS]",
     after_help = EXAMPLES,
     rename_all = "snake_case",
     arg_required_else_help = true,
@@ -60,6 +68,12 @@ pub struct Args {
     /// List the features and their options
     #[arg(long, help_heading = "Information")]
     pub list_features: bool,
+    /// Print the script that completes this command's flags in a shell
+    #[arg(long, value_name = "SHELL", help_heading = "Information")]
+    pub completions: Option<Shell>,
+    /// Print the man page
+    #[arg(long, help_heading = "Information")]
+    pub manual: bool,
     /// Print the version of libvmaf that this command stands in for
     #[arg(short, long, help_heading = "Information")]
     pub version: bool,
@@ -68,7 +82,8 @@ pub struct Args {
     help: (),
 }
 
-const WITHOUT_VIDEOS: [&str; 4] = ["merge", "version", "list_models", "list_features"];
+const WITHOUT_VIDEOS: [&str; 7] =
+    ["pairs", "merge", "version", "list_models", "list_features", "completions", "manual"];
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Input", rename_all = "snake_case")]
@@ -77,10 +92,21 @@ pub struct InputArgs {
     #[arg(short, long, value_name = "FILE", allow_hyphen_values = true)]
     #[arg(required_unless_present_any = WITHOUT_VIDEOS)]
     pub reference: Vec<PathBuf>,
-    /// The encodes to score. Give several, or repeat it, to score them in one run
+    /// The encodes to score. A master HLS or DASH playlist stands for all its variants
     #[arg(short, long, value_name = "FILE", num_args = 1..)]
-    #[arg(required_unless_present_any = WITHOUT_VIDEOS)]
+    #[arg(required_unless_present_any = WITHOUT_VIDEOS, required_unless_present = "ladder")]
     pub distorted: Vec<PathBuf>,
+    /// Encodes that form a ladder. Repeat it for the BD-rate of later ladders against the first
+    #[arg(long, value_names = ["NAME", "FILE"], num_args = 2..)]
+    ladder: Vec<PathBuf>,
+    /// The words after each `--ladder`.
+    #[arg(skip)]
+    pub ladders: Vec<Vec<PathBuf>>,
+    /// Score a list with the columns reference, distorted and perhaps ladder. If it is interrupted,
+    /// the same command goes on where it stopped
+    #[arg(long, value_name = "LIST.csv")]
+    #[arg(conflicts_with_all = ["reference", "distorted", "ladder", "plot"])]
+    pub pairs: Option<PathBuf>,
     /// The width of raw video
     #[arg(short, long, value_name = "PIXELS", value_parser = values::count)]
     width: Option<u32>,
@@ -144,7 +170,11 @@ impl Args {
             }
             joined.push(word);
         }
-        Self::parse_from(joined)
+        let matches = Self::command().get_matches_from(joined);
+        let mut args = Self::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+        let ladders = matches.get_occurrences::<PathBuf>("ladder").into_iter().flatten();
+        args.input.ladders = ladders.map(|words| words.cloned().collect()).collect();
+        args
     }
 }
 
@@ -178,7 +208,7 @@ pub struct MetricArgs {
     #[arg(long, value_name = "SPEC")]
     pub feature: Vec<FeatureSpec>,
     /// Compute features alone, and no model's score
-    #[arg(short, long, conflicts_with = "fail_under")]
+    #[arg(short, long)]
     pub no_prediction: bool,
     /// The metrics of AOMedia's common test conditions, v1.0 to v7.0
     #[arg(long, value_name = "VERSION", value_parser = Preset::aom)]
@@ -209,7 +239,7 @@ pub struct FrameArgs {
     /// Score the frames from START up to but not including END, as a whole run scores them
     #[arg(long, value_name = "START:END", value_parser = values::range)]
     pub frame_range: Option<Range<u32>>,
-    /// Join parts into the results of a whole run
+    /// Join the parts of one or more encodes into the results of a whole run
     #[arg(long, value_name = "PART", num_args = 1..)]
     #[arg(conflicts_with_all = ["InputArgs", "MetricArgs", "part", "frame_range", "subsample"])]
     #[arg(conflicts_with_all = ["align", "frame_cnt", "frame_skip_ref", "frame_skip_dist"])]
@@ -229,7 +259,7 @@ pub struct OutputArgs {
     /// each, or one to which their names are added
     #[arg(short, long, value_name = "FILE")]
     pub output: Vec<PathBuf>,
-    /// Write the log as XML, which is the default
+    /// Write the log as XML. With none of these four flags, its extension decides, or else it is XML
     #[arg(long, overrides_with_all = ["json", "csv", "sub"])]
     pub xml: bool,
     /// Write the log as JSON
@@ -245,18 +275,50 @@ pub struct OutputArgs {
     #[arg(long, value_name = "DECIMALS", num_args = 0..=1, default_missing_value = "full")]
     #[arg(value_parser = values::precision)]
     pub precision: Option<Precision>,
+    /// Write each encode's bitrate and pooled scores, and the BD-rates, as JSON, or to a *.csv as
+    /// CSV. `-` is standard output. It can be repeated
+    #[arg(long, value_name = "FILE")]
+    pub summary: Vec<PathBuf>,
     /// Draw the score of each frame, with a line for each encode
     #[arg(long, value_name = "FILE.svg")]
     pub plot: Option<PathBuf>,
     /// Save the scores for --merge. Several encodes are handled as for --output
     #[arg(long, value_name = "FILE")]
     pub part: Vec<PathBuf>,
-    /// Exit with status 3 if a model's mean is below SCORE, or an encode lacks frames
-    #[arg(long, value_name = "SCORE", value_parser = values::finite)]
-    pub fail_under: Option<f64>,
-    /// Show no progress, and only each model's mean. With a log, not even that
+    /// Exit with status 3 if a score is under this, or an encode lacks frames: 93 for each model's
+    /// mean, or min=60, p5=80, harmonic=90, psnr_y=40, psnr_y:min=30. It can be repeated
+    #[arg(long, value_name = "GATE")]
+    fail_under: Vec<Gate>,
+    /// The same for a score that is over this, as in cambi:max=5
+    #[arg(long, value_name = "GATE")]
+    fail_over: Vec<Gate>,
+    /// Show no progress, and only each model's mean. With a log or a summary, not even that
     #[arg(short, long)]
     pub quiet: bool,
+}
+
+impl OutputArgs {
+    /// The one that a flag asks for.
+    pub fn log_format(&self) -> Option<LogFormat> {
+        match self {
+            Self { xml: true, .. } => Some(LogFormat::Xml),
+            Self { json: true, .. } => Some(LogFormat::Json),
+            Self { csv: true, .. } => Some(LogFormat::Csv),
+            Self { sub: true, .. } => Some(LogFormat::Subtitle),
+            _ => None,
+        }
+    }
+
+    pub fn gates(&self) -> Vec<Gate> {
+        let ceilings = self.fail_over.iter().cloned().map(Gate::ceiling);
+        self.fail_under.iter().cloned().chain(ceilings).collect()
+    }
+
+    /// What is printed under `--quiet`.
+    pub fn quiet_text(&self, results: &Results) -> Option<String> {
+        let has_file = !self.output.is_empty() || !self.summary.is_empty();
+        self.quiet.then(|| if has_file { String::new() } else { results.means() })
+    }
 }
 
 #[derive(clap::Args)]

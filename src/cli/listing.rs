@@ -1,8 +1,10 @@
-//! `--version`, `--list_models` and `--list_features`.
+//! What the command says of itself: its version, models, features, completions and man page.
 
 use std::fmt::Write;
 
 use crate::{Comparison, Model};
+use clap::CommandFactory;
+use clap_complete::Shell;
 
 use super::args::Args;
 
@@ -13,8 +15,27 @@ pub fn requested(args: &Args) -> Option<String> {
         }
         Args { list_models: true, .. } => Some(models()),
         Args { list_features: true, .. } => Some(features()),
+        Args { completions: Some(shell), .. } => Some(completions(*shell)),
+        Args { manual: true, .. } => Some(manual()),
         _ => None,
     }
+}
+
+fn completions(shell: Shell) -> String {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Args::command(), "vmaf", &mut script);
+    String::from_utf8_lossy(&script).into()
+}
+
+fn manual() -> String {
+    let (command, mut page) = (Args::command(), Vec::new());
+    let man = clap_mangen::Man::new(command.clone().after_help(None));
+    man.render(&mut page).expect("a vector takes any write");
+    // The examples keep their lines, which troff would run together.
+    let examples = command.get_after_help().map(ToString::to_string).unwrap_or_default();
+    let examples =
+        examples.trim_start_matches("Examples:\n").replace('\\', r"\e").replace('-', r"\-");
+    format!("{}.SH EXAMPLES\n.nf\n{examples}\n.fi\n", String::from_utf8_lossy(&page))
 }
 
 fn models() -> String {

@@ -1,6 +1,7 @@
 //! The `vmaf` command. It parses its flags, calls the library, and prints.
 
 mod args;
+mod batch;
 mod destination;
 mod listing;
 mod outputs;
@@ -9,18 +10,18 @@ mod terminal;
 mod values;
 
 use std::ffi::OsString;
-use std::path::Path;
 
-use crate::{Outcome, Summary, Weight};
-use anyhow::{Result, ensure};
+use crate::{Outcome, Results, Source, Summary, Weight};
+use anyhow::Result;
 
 use args::Args;
 use outputs::Outputs;
+use request::Request;
 use terminal::Terminal;
 
 const SUCCESS: u8 = 0;
 const FAILURE: u8 = 1;
-/// The exit status for an encode that fails `--fail_under`. Clap gives 2 for a bad command line.
+/// The exit status for an encode that fails a gate. Clap gives 2 for a bad command line.
 const BELOW_THRESHOLD: u8 = 3;
 
 /// Runs the command line `words`, whose first is the program's name, and gives the exit status.
@@ -39,43 +40,41 @@ fn run(args: &Args, terminal: &Terminal) -> Result<u8> {
     if let Some(text) = listing::requested(args) {
         return terminal::print(&text).map(|()| SUCCESS);
     }
+    if let Some(list) = &args.input.pairs {
+        return batch::run(list, args, terminal);
+    }
     let (outputs, outcomes) =
         if args.frames.merge.is_empty() { score(args, terminal)? } else { merge(args)? };
     terminal.end_progress();
 
     let stdout_is_taken = outputs.use_stdout();
-    // A full disk should not cost the user the scores as well.
-    let written = outputs.write(&outcomes);
+    // Neither a gate that finds nothing to judge nor a full disk should cost the user the scores.
+    let judged = Results::judged(&outcomes, &args.output.gates());
+    let results = judged.as_ref().map_or_else(|_| Results::new(&outcomes), Results::clone);
+    let written = outputs.write(&outcomes, &results);
     let summary = Summary(&outcomes);
-    let (text, least_for_warning) = match args.output.quiet {
-        true if args.output.output.is_empty() => (summary.means(), Weight::Notable),
-        true => (String::new(), Weight::Notable),
-        false => (summary.to_string(), Weight::Warning),
-    };
-    if stdout_is_taken {
-        terminal.aside(&text)
-    } else {
-        terminal::print(&text)?
-    }
+    let text = args.output.quiet_text(&results).unwrap_or_else(|| summary.to_string());
+    terminal.tell(&text, stdout_is_taken)?;
+    let least_for_warning = if args.output.quiet { Weight::Notable } else { Weight::Warning };
     let warnings = summary.notes().into_iter().filter(|note| note.weight() >= least_for_warning);
     warnings.for_each(|note| terminal.warn(&note.to_string()));
     written?;
+    Ok(judge(&judged?, terminal))
+}
 
-    let Some(threshold) = args.output.fail_under else { return Ok(SUCCESS) };
-    let has_model = outcomes.iter().flat_map(Outcome::metrics).any(|metric| metric.is_model);
-    ensure!(has_model, "--fail_under has no model's score to judge");
-    let shortfalls: Vec<_> =
-        outcomes.iter().flat_map(|outcome| outcome.shortfalls(threshold)).collect();
-    shortfalls.iter().for_each(|shortfall| terminal.error(shortfall));
-    Ok(if shortfalls.is_empty() { SUCCESS } else { BELOW_THRESHOLD })
+/// Names each gate that was failed, and gives the exit status.
+fn judge(results: &Results, terminal: &Terminal) -> u8 {
+    let shortfalls = results.shortfalls().inspect(|shortfall| terminal.error(shortfall));
+    if shortfalls.count() == 0 { SUCCESS } else { BELOW_THRESHOLD }
 }
 
 fn score(args: &Args, terminal: &Terminal) -> Result<(Outputs, Vec<Outcome>)> {
-    let comparison = request::comparison(args)?;
-    let models = args.metrics.model.iter().filter_map(|model| model.path().map(Path::to_owned));
-    let videos = args.input.reference.iter().chain(&args.input.distorted).cloned();
-    let sources: Vec<_> = videos.chain(models).collect();
-    let outputs = Outputs::check(&args.output, &args.input.distorted, &sources)?;
+    let request = Request::new(args)?;
+    let comparison = request.comparison()?.with_variants()?;
+    comparison.check_gates(&args.output.gates())?;
+    let variants = comparison.encodes().iter().filter_map(|encode| Some(encode.path()?.into()));
+    let sources: Vec<_> = request.videos().chain(variants).chain(request.model_files()).collect();
+    let outputs = Outputs::check(&args.output, comparison.encodes(), &sources)?;
     let terminal = terminal.clone();
     let outcomes = comparison.on_progress(move |progress| terminal.show(progress)).run();
     Ok((outputs, outcomes.map_err(|error| request::advise(error, args))?))
@@ -83,8 +82,9 @@ fn score(args: &Args, terminal: &Terminal) -> Result<(Outputs, Vec<Outcome>)> {
 
 fn merge(args: &Args) -> Result<(Outputs, Vec<Outcome>)> {
     let paths = &args.frames.merge;
-    let outputs = Outputs::check(&args.output, &paths[..1], paths)?;
     let parts =
         paths.iter().map(|path| Ok((path.display().to_string(), Outcome::read_part(path)?)));
-    Ok((outputs, vec![Outcome::merge(parts.collect::<Result<Vec<_>>>()?)?]))
+    let outcomes = Outcome::merge_all(parts.collect::<Result<Vec<_>>>()?)?;
+    let encodes: Vec<_> = outcomes.iter().map(|outcome| Source::from(outcome.encode())).collect();
+    Ok((Outputs::check(&args.output, &encodes, paths)?, outcomes))
 }

@@ -1,6 +1,7 @@
 //! Messages and the progress bar, which share standard error.
 
 use std::io::{self, Write};
+use std::time::Duration;
 
 use crate::{Progress, printable};
 use anyhow::{Context, Result};
@@ -24,7 +25,21 @@ impl Terminal {
 
     pub fn error(&self, message: &str) {
         self.end_progress();
+        self.complain(message);
+    }
+
+    /// An error after which the work goes on.
+    pub fn complain(&self, message: &str) {
         self.say(style("error").red(), message);
+    }
+
+    /// Prints results: on standard output, unless that `is_taken`.
+    pub fn tell(&self, text: &str, is_taken: bool) -> Result<()> {
+        if !is_taken {
+            return print(text);
+        }
+        self.aside(text);
+        Ok(())
     }
 
     fn say(&self, kind: StyledObject<&str>, message: &str) {
@@ -32,7 +47,7 @@ impl Terminal {
     }
 
     /// Writes to standard error. If that fails, there is nowhere left to say so.
-    pub fn aside(&self, text: &str) {
+    fn aside(&self, text: &str) {
         let write = || drop(io::stderr().write_all(text.as_bytes()));
         if self.bar.position() == 0 { write() } else { self.bar.suspend(write) }
     }
@@ -56,6 +71,17 @@ impl Terminal {
         let look = ProgressStyle::with_template(template).expect("the templates are valid");
         self.bar.set_style(look.with_key("rate", rate));
         self.bar.reset_elapsed();
+    }
+
+    pub fn start_pairs(&self, count: usize) {
+        let template = "{wide_bar:.cyan/blue} {pos}/{len} pairs, {elapsed} so far, {eta} left";
+        self.bar.set_style(ProgressStyle::with_template(template).expect("it is valid"));
+        self.bar.set_length(count as u64);
+        self.bar.enable_steady_tick(Duration::from_millis(500));
+    }
+
+    pub fn count_pair(&self) {
+        self.bar.inc(1);
     }
 
     pub fn end_progress(&self) {

@@ -36,10 +36,6 @@ pub fn mask(text: &str) -> Result<u64, &'static str> {
     text.strip_prefix('-').map_or_else(|| unsigned(text), negative).ok_or("expected a whole number")
 }
 
-pub fn finite(text: &str) -> Result<f64, &'static str> {
-    text.parse().ok().filter(|number: &f64| number.is_finite()).ok_or("expected a number")
-}
-
 pub fn precision(text: &str) -> Result<Precision, &'static str> {
     match (text, text.parse()) {
         ("full" | "max", _) => Ok(Precision::Full),

@@ -15,7 +15,7 @@ use crate::input::{Facts, PacketList, Packets};
 /// The rate that FFmpeg gives a bare stream that states none.
 const MADE_UP_RATE: f64 = 25.0;
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(super) struct Coding {
     pub codec: Option<String>,
     /// The frames a second that the encode states, and those that the reference does.
@@ -35,7 +35,9 @@ impl Coding {
 
     /// Adds the range of frames that follows.
     pub fn joined(self, next: &Self) -> Self {
-        Self { packets: self.packets.zip(next.packets).map(|(a, b)| a.plus(b)), ..self }
+        let packets = self.packets.zip(next.packets).map(|(a, b)| a.plus(b));
+        // A part of an earlier release states nothing.
+        Self { packets, ..if self == Self::default() { next.clone() } else { self } }
     }
 
     /// Frames a second. An encode that states no rate has the reference's, if it `is_in_step`.

@@ -47,7 +47,7 @@ pub enum Align {
 #[must_use]
 pub struct Comparison {
     /// The reference first.
-    sources: Vec<Source>,
+    pub(super) sources: Vec<Source>,
     /// Those that the caller gave, for each encode.
     plans: Vec<Option<Plan>>,
     /// The name of each encode's ladder.
@@ -60,7 +60,7 @@ pub struct Comparison {
     converts_under_presets: bool,
     frames: Range<u32>,
     limit: Option<u32>,
-    hardware: Hardware,
+    pub(super) hardware: Hardware,
     watch: Watch,
 }
 
@@ -264,8 +264,7 @@ impl Comparison {
     /// Opens the videos and decides how to convert them, but scores nothing yet.
     pub fn plan(mut self) -> Result<Planned, ComparisonError> {
         self = self.with_variants()?;
-        let job = Job::new(&self.request)?;
-        self.check(&job)?;
+        let job = self.job()?;
         let head_start = self.hardware.head_start(&job);
         let planner = self.planner(&job);
         let Planner { aligns, isa, .. } = planner;
@@ -291,6 +290,7 @@ impl Comparison {
             watch,
             expected_pairs: None,
             frames_before_gpu: None,
+            share: None,
         };
         Ok(Planned {
             context,
@@ -304,8 +304,7 @@ impl Comparison {
 
     /// Takes the frames from the caller. The reference and its one encode only lend their names.
     pub fn live(self) -> Result<Live, ComparisonError> {
-        let job = Job::new(&self.request)?;
-        self.check(&job)?;
+        let job = self.job()?;
         let [reference, encode] = &self.sources[..] else {
             refuse!("frames in memory are scored one encode at a time")
         };
@@ -330,7 +329,9 @@ impl Comparison {
         Planner { scale, aligns, reads_cambi: job.models_read_cambi(), conditions, isa }
     }
 
-    fn check(&self, job: &Job) -> Result<()> {
+    /// What is to be computed, if the settings are sound.
+    pub(super) fn job(&self) -> Result<Job> {
+        let job = Job::new(&self.request)?;
         self.hardware.check()?;
         match self.plans.len() {
             0 => refuse!("there is no encode to score"),
@@ -344,8 +345,16 @@ impl Comparison {
             _ if self.sources.iter().filter(|source| source.is_standard_input()).count() > 1 => {
                 refuse!("only one video can come from standard input")
             }
-            _ => Ok(()),
+            _ => Ok(job),
         }
+    }
+
+    /// All that decides its first outcome, in words, but for the videos.
+    pub(crate) fn settings_in_full(&self) -> Result<String> {
+        let Self { request, converts_under_presets, frames, limit, .. } = self;
+        let job = self.job()?;
+        let settings = self.settings(&job, &self.sources[1], self.planner(&job).aligns);
+        Ok(format!("{:?}", (settings, &request.presets, converts_under_presets, frames, limit)))
     }
 
     fn settings(&self, job: &Job, encode: &Source, aligns: bool) -> Vec<String> {

@@ -10,6 +10,7 @@ use super::feed::Feed;
 use super::hardware::{Backend, Hardware, Setup};
 use super::job::Job;
 use super::lanes;
+use super::machine::Share;
 use super::plan::Plan;
 use super::route::{Route, Survey};
 use super::stint::Stint;
@@ -28,11 +29,16 @@ pub(super) struct Context {
     pub watch: Arc<Watch>,
     pub expected_pairs: Option<u64>,
     pub frames_before_gpu: Option<u64>,
+    /// In a batch.
+    pub share: Option<Share>,
 }
 
 impl Context {
     pub fn gpu(&self) -> Result<Option<Setup>> {
-        self.hardware.working_gpu(&self.job, &self.plans)
+        match &self.share {
+            Some(share) => Ok(share.gpu(self)),
+            None => self.hardware.working_gpu(&self.job, &self.plans),
+        }
     }
 
     /// Takes the quickest route. If that fails, the plainest has the last word: it needs no index

@@ -32,7 +32,7 @@ pub(super) type Result<T, E = ComparisonError> = std::result::Result<T, E>;
 
 impl ComparisonError {
     /// For `map_err`.
-    pub(super) fn of<E: Into<crate::Error>>(subject: impl Into<String>) -> impl FnOnce(E) -> Self {
+    pub(crate) fn of<E: Into<crate::Error>>(subject: impl Into<String>) -> impl FnOnce(E) -> Self {
         move |cause| Self::Engine { subject: subject.into(), cause: cause.into() }
     }
 }

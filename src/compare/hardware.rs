@@ -101,6 +101,8 @@ pub(super) struct Setup {
     pub description: String,
     #[cfg(feature = "cuda")]
     gpu: Option<crate::Gpu>,
+    /// How many like it run side by side.
+    peers: usize,
 }
 
 pub(super) type MakePool = Arc<dyn Fn(Format) -> PicturePool + Send + Sync>;
@@ -177,6 +179,7 @@ impl Hardware {
             description,
             #[cfg(feature = "cuda")]
             gpu: None,
+            peers: 1,
         }
     }
 
@@ -201,10 +204,14 @@ impl Hardware {
 impl Setup {
     /// The share of one of `count` runs that go side by side.
     pub fn divided(&self, count: usize) -> Self {
-        let builder = self.builder.clone();
+        let (builder, peers) = (self.builder.clone(), self.peers * count);
         #[cfg(feature = "cuda")]
-        let builder = builder.device_memory(DEVICE_MEMORY / count);
-        Self { builder, threads: self.threads.div_ceil(count), ..self.clone() }
+        let builder = builder.device_memory(DEVICE_MEMORY / peers);
+        Self { builder, threads: self.threads.div_ceil(count), peers, ..self.clone() }
+    }
+
+    pub fn with_threads(self, threads: usize) -> Self {
+        Self { threads, ..self }
     }
 
     /// The settings of one of `count` scorers that divide the threads between them.

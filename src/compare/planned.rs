@@ -39,7 +39,16 @@ impl Planned {
 
     /// Scores the encodes, and gives an outcome for each.
     pub fn run(mut self) -> Result<Vec<Outcome>, ComparisonError> {
-        let (videos, longest) = self.estimate();
+        let (videos, longest) = self.estimate(1);
+        self.score(&videos, longest)
+    }
+
+    /// Takes what [`estimate`](Self::estimate) gives.
+    pub(super) fn score(
+        self,
+        videos: &[Arc<Supply>],
+        longest: Option<u64>,
+    ) -> Result<Vec<Outcome>> {
         let Self { context, feeds, frames, settings, ladders, head_start: _driver } = self;
         // A split that has listed the videos has counted their packets too.
         let tally = |encode| context.indices.is_empty().then(|| Tally::start(encode, frames.end));
@@ -57,7 +66,8 @@ impl Planned {
     }
 
     /// Weighs the work. Gives the videos, and about how many frames the longest encode has to score.
-    pub(super) fn estimate(&mut self) -> (Vec<Arc<Supply>>, Option<u64>) {
+    /// One start of the GPU would serve `count` comparisons like it.
+    pub(super) fn estimate(&mut self, count: u64) -> (Vec<Arc<Supply>>, Option<u64>) {
         let videos: Vec<_> = self.feeds.iter().map(|feed| Arc::clone(&feed.supply)).collect();
         let expected: Vec<_> =
             self.feeds[1..].iter().map(|feed| self.expected_frames(feed)).collect();
@@ -68,8 +78,9 @@ impl Planned {
             .iter()
             .filter(|video| video.clip.suits_nvdec() && is_long(&videos[0].clip, longest))
             .map(|video| decoding_cost(&video.clip));
+        let frames = longest.map(|frames| frames.saturating_mul(count));
         self.context.frames_before_gpu =
-            hardware.frames_before_gpu(job, pixels, decoding.sum(), longest);
+            hardware.frames_before_gpu(job, pixels, decoding.sum(), frames);
         self.context.expected_pairs = expected.into_iter().sum();
         (videos, longest)
     }

@@ -53,7 +53,7 @@ pub(super) struct Survey<'a> {
     pub indices: Vec<Option<Arc<Index>>>,
 }
 
-fn pixels(clip: &Clip) -> f64 {
+pub(super) fn pixels(clip: &Clip) -> f64 {
     (clip.facts.format.width() * clip.facts.format.height()) as f64
 }
 

@@ -53,7 +53,7 @@ pub struct Split {
 impl Planned {
     /// Cuts it at key frames. Videos that are short, or cannot be entered anywhere, stay whole.
     pub fn split(mut self, crew: Crew) -> Result<Split, ComparisonError> {
-        let (videos, longest) = self.estimate();
+        let (videos, longest) = self.estimate(1);
         self.context.hardware.ranges = crew.parts;
         let Self { context, frames, .. } = &self;
         let suits_gpus = crew.gpus > 0 && context.frames_before_gpu == Some(0);

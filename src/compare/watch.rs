@@ -19,6 +19,10 @@ impl Cancellation {
     pub fn cancel(&self) {
         self.0.store(true, Ordering::Relaxed);
     }
+
+    pub(crate) fn is_cancelled(&self) -> bool {
+        self.0.load(Ordering::Relaxed)
+    }
 }
 
 /// How far a [`Comparison`](crate::Comparison) has come.
@@ -48,9 +52,7 @@ pub(super) struct Watch {
 
 impl Watch {
     pub fn check(&self) -> Result<()> {
-        match self.cancellation.0.load(Ordering::Relaxed)
-            || self.is_abandoned.load(Ordering::Relaxed)
-        {
+        match self.cancellation.is_cancelled() || self.is_abandoned.load(Ordering::Relaxed) {
             true => Err(ComparisonError::Cancelled),
             false => Ok(()),
         }

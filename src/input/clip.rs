@@ -81,11 +81,12 @@ impl Clip {
 }
 
 fn open(source: Source) -> Result<(Facts, Access, Reader), Fault> {
-    let Source { name, origin, raw, track, filter, film_grain, .. } = source;
+    let Source { name, origin, raw, track, filter, film_grain, threads, .. } = source;
     let decoding = |location| Decoding {
         track: track.unwrap_or(0),
         filter: filter.clone(),
         film_grain,
+        threads,
         ..Decoding::of(location)
     };
     let (path, mut bytes) = match origin {

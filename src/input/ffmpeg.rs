@@ -63,13 +63,15 @@ pub struct Decoding {
     pub track: usize,
     pub filter: Option<String>,
     pub film_grain: bool,
+    /// Those of a decoder whose options name none.
+    pub threads: Option<usize>,
 }
 
 impl Decoding {
     /// The first track, as it is.
     pub fn of(location: Location) -> Self {
-        let (raw, transport, segments, filter) = Default::default();
-        Self { location, raw, transport, segments, track: 0, filter, film_grain: true }
+        let (raw, transport, segments, filter, threads) = Default::default();
+        Self { location, raw, transport, segments, track: 0, filter, film_grain: true, threads }
     }
 
     pub fn probe(&self) -> Result<Probe, Fault> {
@@ -144,7 +146,7 @@ impl Decoding {
         if self.filter.is_none() {
             command.args(["-filter_complex_threads", "1"]);
         }
-        if let Some(threads) = options.threads {
+        if let Some(threads) = options.threads.or(self.threads) {
             command.args(["-threads", &threads.to_string()]);
         }
         self.add_input(&mut command)?;

@@ -20,6 +20,7 @@ use crate::Format;
 /// let master = Source::from("master.mxf").track(1).filter("bwdif");
 /// let piped = Source::stream("the encoder", std::io::stdin());
 /// ```
+#[derive(Debug)]
 #[must_use]
 pub struct Source {
     pub(super) name: String,
@@ -29,6 +30,8 @@ pub struct Source {
     pub(crate) filter: Option<String>,
     pub(crate) film_grain: bool,
     pub(crate) skip: u32,
+    /// Those of the decoder that opens it, in place of one for each core.
+    pub(crate) threads: Option<usize>,
 }
 
 pub(super) enum Origin {
@@ -39,7 +42,16 @@ pub(super) enum Origin {
 
 impl Source {
     fn new(name: String, origin: Origin) -> Self {
-        Self { name, origin, raw: None, track: None, filter: None, film_grain: true, skip: 0 }
+        Self {
+            name,
+            origin,
+            raw: None,
+            track: None,
+            filter: None,
+            film_grain: true,
+            skip: 0,
+            threads: None,
+        }
     }
 
     /// Any stream of bytes. Messages call it by `name`.
@@ -94,12 +106,17 @@ impl Source {
             return Ok(Vec::new());
         };
         let source = |Variant { path, track }| {
-            let (filter, mut name) = (self.filter.clone(), path.display().to_string());
-            name.extend(track.map(|track| format!("#{track}")));
-            Self { name, origin: Origin::Path(path), track, filter, ..*self }
+            let (Self { name, origin, .. }, filter) = (Self::from(path), self.filter.clone());
+            Self { name, origin, filter, ..*self }.variant(track)
         };
         let variants = playlist::variants(path).map_err(|fault| fault.of(&self.name))?;
         Ok(variants.into_iter().map(source).collect())
+    }
+
+    /// One of the videos of a DASH manifest, which its name tells from the others.
+    pub(crate) fn variant(mut self, track: Option<usize>) -> Self {
+        self.name.extend(track.map(|track| format!("#{track}")));
+        self.track(track)
     }
 
     pub(crate) fn is_standard_input(&self) -> bool {
@@ -119,8 +136,12 @@ impl<P: AsRef<Path>> From<P> for Source {
     }
 }
 
-impl fmt::Debug for Source {
+impl fmt::Debug for Origin {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "Source({:?})", self.name)
+        f.write_str(match self {
+            Self::Path(_) => "Path",
+            Self::StandardInput => "StandardInput",
+            Self::Stream(_) => "Stream",
+        })
     }
 }

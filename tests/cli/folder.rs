@@ -99,6 +99,12 @@ impl Folder {
         Outcome::of(&mut self.logging(line), &[]).log()
     }
 
+    /// The summary of a run that must succeed.
+    #[track_caller]
+    pub fn summary(&self, line: &str) -> Value {
+        serde_json::from_str(&self.run(&format!("{line} --summary -")).succeeds().stdout).unwrap()
+    }
+
     pub fn logging(&self, line: &str) -> Command {
         self.command(&format!("{line} --json --precision -o -"))
     }

@@ -3,6 +3,7 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod batches;
 mod colour;
 mod decode;
 mod faults;
@@ -10,6 +11,7 @@ mod flags;
 mod folder;
 mod footage;
 mod forms;
+mod ladders;
 mod parts;
 mod results;
 mod seeking;

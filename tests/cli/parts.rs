@@ -118,6 +118,16 @@ fn parts_in_the_first_format_still_merge() {
     assert_eq!(folder.log("--merge b a"), whole);
 }
 
+/// This one was written before parts held ladders and bitrates.
+#[test]
+fn a_part_in_the_second_format_merges_with_a_new_one() {
+    let folder = Folder::new();
+    folder.write("a", include_bytes!("../stored/v2_first.part"));
+    write_part(&folder, "b", "5:", "");
+    assert_eq!(folder.log("--merge b a"), folder.log(PAIR));
+    assert_eq!(folder.summary("--merge b a"), folder.summary(PAIR));
+}
+
 #[cfg(unix)]
 #[test]
 fn a_late_range_of_a_huge_file_is_reached_by_seeking() {

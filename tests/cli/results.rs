@@ -114,6 +114,8 @@ fn help_and_listings() {
         ("--help", ["Examples:", "--frame_skip_ref"]),
         ("--list_models", ["vmaf_v0.6.1neg", "vmaf_v1.0.16_hfr_5d0h"]),
         ("--list_features", ["psnr:", "enable_apsnr=false"]),
+        ("--manual", [".TH vmaf 1", "fail_under"]),
+        ("--completions bash", ["complete -F", "--ladder"]),
         ("-v", ["3.2.", "\n"]),
     ] {
         let outcome = folder.run(flag);

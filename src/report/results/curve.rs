@@ -101,4 +101,30 @@ mod tests {
         let beaten = [(100.0, 40.0), (150.0, 59.0), (500.0, 85.0), (900.0, 100.0), (200.0, 70.0)];
         assert_eq!(hull(points(&[beaten, kept].concat())), points(&kept));
     }
+
+    /// Hulls of encodes by x264, x265 and SVT-AV1, in VMAF and in PSNR, with what `bjontegaard`'s
+    /// `bd_rate(method="pchip")` gives for them.
+    #[test]
+    fn bd_rates_are_those_recorded() {
+        let check = |anchor: &[_], test: &[_], percent: f64| {
+            let (anchor, test) = (points(anchor), points(test));
+            let found = bd_rate(&anchor, &test, overlap(&anchor, &test).unwrap());
+            assert!((found - percent).abs() < 1e-9, "{found} for {percent}");
+        };
+        let x264 = [
+            (132.81, 40.8769),
+            (321.335, 62.6096),
+            (555.06, 75.1778),
+            (692.13, 82.2307),
+            (1403.995, 94.5957),
+        ];
+        let x265 = [(137.595, 44.791), (322.775, 66.6145), (722.285, 83.2492), (1517.97, 94.1681)];
+        let av1 = [(149.76, 50.2892), (377.985, 74.4898), (772.65, 89.1242), (1674.22, 97.7791)];
+        check(&x264, &x265, -9.236007375564625);
+        check(&x264, &av1, -25.530934195464816);
+        let x264 = [(132.81, 26.6629), (321.335, 28.8778), (692.13, 32.0152), (1403.995, 35.4751)];
+        let x265 = [(137.595, 26.6095), (322.775, 28.9294), (722.285, 31.6118), (1517.97, 34.734)];
+        check(&x264, &x265, 9.491955426660482);
+        assert_eq!(overlap(&points(&x264), &points(&av1)), None);
+    }
 }

@@ -3,6 +3,7 @@
 mod curve;
 mod ladders;
 mod sheet;
+pub(super) mod text;
 
 use std::io::{self, Write};
 use std::path::Path;
