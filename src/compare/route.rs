@@ -14,6 +14,8 @@ use crate::input::{Clip, Index, Reading};
 
 /// In pixels.
 const LONG: f64 = 1e9;
+/// So many frames repay starting a decoder again, to have luma alone.
+const RESTART: u64 = 1000;
 /// A range that starts later than this is worth an index.
 const FAR: u64 = 250;
 /// The fewest pixels and frames in a range, and the most frames. Each reads about 40 frames more
@@ -49,12 +51,17 @@ pub(super) struct Survey<'a> {
     context: &'a Context,
     videos: &'a [Arc<Supply>],
     frames: Range<u64>,
+    expected: Option<u64>,
     is_long: bool,
     pub indices: Vec<Option<Arc<Index>>>,
 }
 
 pub(super) fn pixels(clip: &Clip) -> f64 {
     (clip.facts.format.width() * clip.facts.format.height()) as f64
+}
+
+fn starts_far(video: &Supply, frames: &Range<u64>) -> bool {
+    frames.start + video.clip.skip > FAR
 }
 
 /// Whether that many frames of the reference repay the start of further decoders.
@@ -97,7 +104,7 @@ impl<'a> Survey<'a> {
             let is_light = video.clip.bits_a_frame().is_some_and(|bits| bits < pixels(&video.clip));
             can_retry
                 && (is_asked
-                    || frames.start + video.clip.skip > FAR
+                    || starts_far(video, &frames)
                     || is_long && (is_shared || could_split && is_light))
         };
         let list_all = || {
@@ -113,7 +120,7 @@ impl<'a> Survey<'a> {
             })
         };
         let indices = if context.indices.is_empty() { list_all() } else { context.indices.clone() };
-        Self { context, videos, frames, is_long, indices }
+        Self { context, videos, frames, expected, is_long, indices }
     }
 
     /// Every frame in turn, as a decoder that starts at the top gives it.
@@ -138,10 +145,16 @@ impl<'a> Survey<'a> {
         let lanes = hardware.ranges.unwrap_or(lanes.min(MAX_LANES));
         let ranges = if lanes > 1 { self.cut(lanes, 1) } else { vec![self.frames.clone()] };
         let lanes = lanes.clamp(1, ranges.len());
-        let threads = (lanes > 1).then(|| (2 * hardware.threads / lanes).clamp(1, 16));
+        // Each further thread makes a decoder dearer. Beside a GPU there are cores to spare.
+        let threads = if setup.has_gpu() { 2 * hardware.threads } else { hardware.threads };
+        let threads = (lanes > 1).then(|| (threads / lanes).clamp(1, 16));
+        let repays_restart = self.is_long && self.expected.is_some_and(|count| count >= RESTART);
         let reading = |((video, index), engines): ((&Arc<Supply>, &Option<Arc<Index>>), usize)| {
-            let is_better =
-                lanes > 1 || index.is_some() || self.is_long && video.clip.facts.codec.is_some();
+            let seeks = index.is_some() && starts_far(video, &self.frames);
+            let is_better = lanes > 1
+                || engines > 0
+                || seeks
+                || repays_restart && video.clip.facts.codec.is_some();
             let reading = setup.reading(index.clone(), threads, engines > 0);
             (is_better && video.clip.can_reopen()).then_some(reading)
         };

@@ -5,6 +5,8 @@ use std::io::{self, BufRead, BufReader, Cursor, IoSliceMut, Read, Seek, SeekFrom
 
 /// Holds a header. Frames are larger, so they bypass the buffer.
 const BUFFER: usize = 256;
+/// Few calls to the system, into memory that stays in the cache.
+const PASSED_AT_ONCE: u64 = 64 << 10;
 /// The most of a pipe that is kept to be read again.
 const MAX_REPLAY: usize = 256 << 20;
 
@@ -86,7 +88,10 @@ impl Bytes {
             (Some(remaining), Self::File { reader, .. }) => {
                 reader.seek_relative(count.min(remaining) as i64).map(|()| remaining)?
             }
-            _ => io::copy(&mut self.take(count), &mut io::sink())?,
+            _ => {
+                let chunk = count.min(PASSED_AT_ONCE) as usize;
+                io::copy(&mut BufReader::with_capacity(chunk, self.take(count)), &mut io::sink())?
+            }
         };
         if passed < count { Err(io::ErrorKind::UnexpectedEof.into()) } else { Ok(()) }
     }

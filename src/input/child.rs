@@ -1,7 +1,7 @@
 //! Runs `ffmpeg` or `ffprobe` as a child that cannot outlive us, and hears its complaints.
 
-use std::io::{self, BufRead, BufReader, Read};
-use std::process::{self, ChildStderr, ChildStdin, ChildStdout, Command, Stdio};
+use std::io::{self, BufRead, BufReader, PipeReader, Read};
+use std::process::{self, ChildStderr, ChildStdin, Command, Stdio};
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::thread::{self, JoinHandle};
 
@@ -55,7 +55,11 @@ impl Child {
         let level = if log == Log::Errors { "level+error" } else { "level+info" };
         command.args(["-hide_banner", "-loglevel", level, "-protocol_whitelist", "file,pipe"]);
         command.env("AV_LOG_FORCE_NOCOLOR", "1").env_remove("AV_LOG_FORCE_COLOR");
-        command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        // Huge pages spare a decoder most of its page faults. Other C libraries ignore this.
+        if std::env::var_os("GLIBC_TUNABLES").is_none() {
+            command.env("GLIBC_TUNABLES", "glibc.malloc.hugetlb=1");
+        }
+        command.stdin(Stdio::null()).stderr(Stdio::piped());
         die_with_this_thread(&mut command);
         command
     }
@@ -65,14 +69,17 @@ impl Child {
         mut command: Command,
         log: Log,
         feed: Option<Feed>,
-    ) -> Result<(Self, ChildStdout), Fault> {
+    ) -> Result<(Self, PipeReader), Fault> {
         if feed.is_some() {
             command.stdin(Stdio::piped());
         }
+        let output = redirect_output(&mut command)?;
         let ((started, start), (complain, complaints)) = (mpsc::channel(), mpsc::channel());
         // The thread that reads the log lasts as long as the child, so it is the parent.
         thread::Builder::new().name("vmaf-log".into()).spawn(move || {
             let mut process = command.spawn();
+            // It holds the child's end of the output, which would then never end.
+            drop(command);
             let stderr = process.as_mut().ok().and_then(|process| process.stderr.take());
             let id = process.as_ref().map_or(0, process::Child::id);
             if let (Ok(()), Some(stderr)) = (started.send(process), stderr) {
@@ -82,13 +89,12 @@ impl Child {
             }
         })?;
         let mut process = start.recv().map_err(io::Error::other)?.map_err(Fault::NoFfmpeg)?;
-        let (output, input) = (process.stdout.take().expect("it is piped"), process.stdin.take());
+        let input = process.stdin.take();
         let mut child = Self { process, feeder: None, complaints, heard: Vec::new(), told: 0 };
         if let Some((feed, mut pipe)) = feed.zip(input) {
             widen_pipe(&pipe);
             child.feeder = Some(thread::Builder::new().spawn(move || feed(&mut pipe))?);
         }
-        widen_pipe(&output);
         Ok((child, output))
     }
 
@@ -163,6 +169,22 @@ impl Drop for Child {
         let _ = self.process.kill();
         let _ = self.process.wait();
     }
+}
+
+/// A socket moves frames for a third less than a pipe, whose two ends copy under one lock.
+#[cfg(target_os = "linux")]
+fn redirect_output(command: &mut Command) -> io::Result<PipeReader> {
+    use std::os::{fd::OwnedFd, unix::net::UnixStream};
+    let (ours, theirs) = UnixStream::pair()?;
+    command.stdout(OwnedFd::from(theirs));
+    Ok(OwnedFd::from(ours).into())
+}
+
+#[cfg(not(target_os = "linux"))]
+fn redirect_output(command: &mut Command) -> io::Result<PipeReader> {
+    let (ours, theirs) = io::pipe()?;
+    command.stdout(theirs);
+    Ok(ours)
 }
 
 #[cfg(target_os = "linux")]

@@ -2,9 +2,9 @@
 
 use std::ffi::OsString;
 use std::fs::File;
-use std::io::{self, Cursor};
+use std::io::{self, Cursor, PipeReader};
 use std::path::{Path, PathBuf};
-use std::process::{ChildStdout, Command};
+use std::process::Command;
 use std::sync::{Arc, Mutex};
 
 use super::Fault;
@@ -97,7 +97,7 @@ impl Decoding {
     }
 
     /// Starts an `ffprobe` that lists what `arguments` ask for, of the track.
-    pub fn start_listing(&self, arguments: &[&str]) -> Result<(Child, ChildStdout), Fault> {
+    pub fn start_listing(&self, arguments: &[&str]) -> Result<(Child, PipeReader), Fault> {
         Child::spawn(self.listing(arguments)?, Log::Errors, None)
     }
 
@@ -110,7 +110,7 @@ impl Decoding {
     /// Starts a child that writes the packets from `cue`'s key frame on as NUT, through a bitstream
     /// filter. Some earlier ones may come first.
     #[cfg(feature = "cuda")]
-    pub fn copy(&self, cue: &Cue, filter: &str) -> Result<(Child, ChildStdout), Fault> {
+    pub fn copy(&self, cue: &Cue, filter: &str) -> Result<(Child, PipeReader), Fault> {
         let mut command = self.command(Some(cue));
         self.add_input(&mut command)?;
         command.args(["-map", &format!("0:V:{}", self.track), "-c", "copy", "-bsf:v", filter]);
@@ -138,7 +138,7 @@ impl Decoding {
 
     /// Starts a decoder that writes two streams of NUT: each frame's first row, and each frame.
     /// Nothing states a size that changes in mid-stream, but their lengths give it away.
-    pub fn start(&self, options: &Options) -> Result<(Child, ChildStdout), Fault> {
+    pub fn start(&self, options: &Options) -> Result<(Child, PipeReader), Fault> {
         let mut command = self.command(options.cue.as_ref());
         if !self.film_grain {
             command.args(["-export_side_data", "film_grain"]);
