@@ -60,8 +60,8 @@ pub use batch::{Batch, Finished, Pair};
 #[cfg(feature = "compare")]
 pub use compare::{
     Align, Backend, Cancellation, Comparison, ComparisonError, Decoder, FeatureSpec, Gate,
-    Measured, ModelSpec, Note, Outcome, Pairing, Plan, Planned, Preset, Progress, Scale, Surplus,
-    Verdict, Weight,
+    Measured, ModelSpec, Note, Outcome, Pairing, Pick, Plan, Planned, Preset, Progress, Scale,
+    Still, Stretch, Surplus, Timecode, Verdict, Weight,
 };
 #[cfg(feature = "compare")]
 pub use compare::{Crew, Live, Split};
@@ -82,7 +82,8 @@ pub use picture::{Colour, Levels, Matrix, Primaries, Siting, Transfer};
 pub use picture::{Format, Layout, Picture, PicturePool, PictureRef, Plane, PlaneMut, Sample};
 #[cfg(feature = "compare")]
 pub use report::{
-    BdRate, EncodeResult, Pooled, Results, Summary, SummaryFormat, printable, write_plot,
+    BdRate, EncodeResult, Pooled, Report, Results, Summary, SummaryFormat, printable, save_maps,
+    write_plot,
 };
 pub use report::{LIBVMAF_VERSION, LogFormat, LogOptions, OutputFile, Precision};
 pub use score::{Pooling, Scores, Series};

@@ -16,7 +16,7 @@ use super::plan::{Plan, Planner, Scale};
 use super::planned::Planned;
 use super::supply::Supply;
 use super::watch::{Cancellation, Progress, Watch};
-use super::{Gate, Live, ModelSpec, Outcome, Preset, Split};
+use super::{Gate, Live, ModelSpec, Outcome, Pick, Preset, Split};
 use crate::input::{Clip, Index, InputError, Reader, Source};
 use crate::{Error, Feature, Isa};
 
@@ -55,6 +55,7 @@ pub struct Comparison {
     /// Those that a split has, for each video.
     indices: Vec<Option<Arc<Index>>>,
     request: Request,
+    picks: Vec<Pick>,
     align: Align,
     scale: Option<Scale>,
     converts_under_presets: bool,
@@ -78,6 +79,7 @@ impl Comparison {
             ladders: Vec::new(),
             indices: Vec::new(),
             request: Request::default(),
+            picks: Vec::new(),
             align: Align::Auto,
             scale: None,
             converts_under_presets: false,
@@ -204,6 +206,12 @@ impl Comparison {
         Self { limit: frames.into(), ..self }
     }
 
+    /// Keeps these frames of a pipe in memory, for maps and reports. Files are read again instead.
+    pub fn keep(mut self, pick: Pick) -> Self {
+        self.picks.push(pick);
+        self
+    }
+
     /// Where to compute.
     pub fn backend(mut self, backend: Backend) -> Self {
         self.hardware.backend = backend;
@@ -287,6 +295,7 @@ impl Comparison {
             job,
             hardware: self.hardware,
             aligns,
+            picks: self.picks,
             watch,
             expected_pairs: None,
             frames_before_gpu: None,
@@ -300,6 +309,20 @@ impl Comparison {
             ladders: self.ladders,
             head_start,
         })
+    }
+
+    /// Scores nothing, but lets outcomes that were read from parts show their pictures. It must have
+    /// their videos, in their order, and their settings.
+    pub fn revisit(mut self, outcomes: &mut [Outcome]) -> Result<(), ComparisonError> {
+        self = self.with_variants()?.backend(Backend::Cpu);
+        if self.plans.len() != outcomes.len() {
+            refuse!("the parts are of {} encodes, not of {}", outcomes.len(), self.plans.len());
+        }
+        self.plans = outcomes.iter().map(|outcome| outcome.plan.clone()).collect();
+        if self.plans.contains(&None) {
+            refuse!("parts in format v1 do not say how their pictures were converted");
+        }
+        self.plan()?.lend_footage(outcomes)
     }
 
     /// Takes the frames from the caller. The reference and its one encode only lend their names.

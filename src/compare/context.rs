@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::thread;
 use std::time::Instant;
 
+use super::Pick;
 use super::error::{ComparisonError, Result};
 use super::feed::Feed;
 use super::hardware::{Backend, Hardware, Setup};
@@ -26,6 +27,8 @@ pub(super) struct Context {
     /// Those of the videos that have been listed elsewhere.
     pub indices: Vec<Option<Arc<Index>>>,
     pub aligns: bool,
+    /// The stills to keep of a pipe.
+    pub picks: Vec<Pick>,
     pub watch: Arc<Watch>,
     pub expected_pairs: Option<u64>,
     pub frames_before_gpu: Option<u64>,

@@ -6,7 +6,7 @@ use super::error::{ComparisonError, Result, refuse};
 use super::notes::Note;
 use super::outcome::Row;
 use super::{FeatureSpec, ModelSpec, Plan, Preset};
-use crate::feature::ExtractorInfo;
+use crate::feature::{Adm, Cambi, Eotf, ExtractorInfo, Vif};
 use crate::{Encode, Feature, Format, Model, Scores};
 
 pub(super) const DEFAULT_MODEL: &str = "vmaf_v0.6.1";
@@ -128,6 +128,23 @@ impl Job {
         let encode =
             self.models_for(plan).map(|(_, model)| model).fold(Encode::new(), Encode::model);
         self.features.iter().cloned().fold(encode, Encode::feature).frames(frames)
+    }
+
+    /// The first request for each extractor that has a map, and those that every still has.
+    pub fn mapped_features(&self, plan: &Plan, is_pq: bool) -> Vec<Feature> {
+        let banding =
+            Cambi { cambi_eotf: if is_pq { Eotf::Pq } else { Eotf::Bt1886 }, ..Cambi::default() };
+        let mut mapped: Vec<Feature> =
+            vec![Vif::default().into(), Adm::default().into(), banding.into()];
+        let of_models = self.models_for(plan).flat_map(|(_, model)| model.features()).flatten();
+        let asked: Vec<_> = of_models.chain(self.features.clone()).collect();
+        for feature in asked.into_iter().rev().filter(|feature| feature.extractor().has_map()) {
+            match mapped.iter_mut().find(|known| known.extractor() == feature.extractor()) {
+                Some(known) => *known = feature,
+                None => mapped.push(feature),
+            }
+        }
+        mapped
     }
 
     /// The metrics that the user asked for, as against those that the models needed.

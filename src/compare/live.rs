@@ -185,6 +185,8 @@ impl Live {
             digests: [None, None],
             rung: Default::default(),
             coding: Default::default(),
+            clock: Default::default(),
+            footage: None,
             notes: [&job.notes[..], &plan.notes, &job.misfits(plan.format(), None)].concat(),
         })
     }

@@ -1,8 +1,12 @@
 //! The result of a comparison for one encode.
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 
+use super::clock::Clock;
 use super::coding::Coding;
+use super::footage::Footage;
 use super::notes::{self, Note};
 use super::pairing::Pairing;
 use super::plan::Plan;
@@ -40,6 +44,10 @@ pub struct Outcome {
     pub(super) rung: Rung,
     #[serde(default)]
     pub(super) coding: Coding,
+    #[serde(default)]
+    pub(crate) clock: Clock,
+    #[serde(skip)]
+    pub(super) footage: Option<Arc<Footage>>,
 }
 
 /// Where an encode stands among those of its comparison.
@@ -81,6 +89,17 @@ pub(super) struct Row {
 impl Row {
     pub fn plain(label: &str) -> Self {
         Self { title: label.into(), metric: label.into(), is_model: false }
+    }
+}
+
+/// 1 where more is better, and -1 where less is. Motion and the like say nothing of quality.
+pub(crate) fn quality_sign(metric: &str, is_model: bool) -> Option<f64> {
+    let has = |words: &[&str]| words.iter().any(|word| metric.contains(word));
+    match () {
+        () if is_model => Some(1.0),
+        () if has(&["motion", "moment", "_stddev", "_num", "_den", "cambi_source"]) => None,
+        () if has(&["cambi", "mse_", "speed_", "aim"]) => Some(-1.0),
+        () => Some(1.0),
     }
 }
 

@@ -127,14 +127,21 @@ impl Outcome {
         {
             return Err(DIFFERENT_VIDEOS.into());
         }
-        let Self { extent, pairing, scores, backend, .. } = self;
-        let mut whole = Stint { extent, pairing, scores, backend };
-        let Self { extent, pairing, scores, backend, .. } = next;
-        whole.append(Stint { extent, pairing, scores, backend })?;
-        let Stint { extent, pairing, scores, backend } = whole;
+        let Self { extent, pairing, scores, backend, clock, .. } = self;
+        let mut whole = Stint { extent, pairing, scores, backend, clock, kept: Default::default() };
+        let Self { extent, pairing, scores, backend, clock, .. } = next;
+        whole.append(Stint {
+            extent,
+            pairing,
+            scores,
+            backend,
+            clock,
+            kept: Default::default(),
+        })?;
+        let Stint { extent, pairing, scores, backend, clock, .. } = whole;
         // A part that lies in a slate has no features to list.
         let rows = std::cmp::max_by_key(self.rows, next.rows, Vec::len);
         let coding = self.coding.joined(&next.coding);
-        Ok(Self { extent, pairing, scores, backend, rows, coding, ..self })
+        Ok(Self { extent, pairing, scores, backend, rows, coding, clock, ..self })
     }
 }

@@ -8,6 +8,7 @@ use super::coding::{Coding, Tally};
 use super::context::Context;
 use super::error::{ComparisonError, Result};
 use super::feed::Feed;
+use super::footage::Footage;
 use super::hardware::HeadStart;
 use super::notes::Note;
 use super::outcome::{Outcome, Rung, Version};
@@ -100,7 +101,7 @@ fn outcome(
     settings: Vec<String>,
     rung: Rung,
     coding: Coding,
-    Stint { extent, pairing, scores, backend }: Stint,
+    Stint { extent, pairing, scores, backend, clock, kept }: Stint,
 ) -> Result<Outcome> {
     let (job, plan) = (&context.job, &context.plans[rung.place]);
     let [reference, encode] = videos.map(|video| &video.clip.facts);
@@ -127,6 +128,8 @@ fn outcome(
         notes,
         rung,
         coding,
+        clock,
+        footage: Some(Footage::new(context, videos, plan, kept)),
     }
     .settled())
 }

@@ -17,7 +17,7 @@ const LONG: f64 = 1e9;
 /// So many frames repay starting a decoder again, to have luma alone.
 const RESTART: u64 = 1000;
 /// A range that starts later than this is worth an index.
-const FAR: u64 = 250;
+pub(super) const FAR: u64 = 250;
 /// The fewest pixels and frames in a range, and the most frames. Each reads about 40 frames more
 /// than it scores, and the last to finish leaves decoders idle.
 const LEAST_PIXELS: f64 = 6e8;

@@ -8,6 +8,7 @@ use super::context::Context;
 use super::error::{ComparisonError, Result, refuse};
 use super::feed::Feed;
 use super::hardware::Setup;
+use super::keeper::Keeper;
 use super::outcome::Extent;
 use super::pairing::Surplus;
 use super::plan::Plan;
@@ -72,11 +73,14 @@ impl<'a> Run<'a> {
         let frames = scored.start as u32..=(scored.end - 1) as u32;
         let scorers = Scorers::new(job, setup.clone(), hardware.isa, frames, encodes)?;
         let is_part = scored != (0..u32::MAX.into());
+        let has_pipe = !reference.can_reopen() || feeds.iter().any(|feed| !feed.can_reopen());
+        let keeps = has_pipe && !context.picks.is_empty();
         let order = |feed: &Feed, encodes: Range<usize>, conversion: fn(&Plan) -> Conversion| {
             feed.supply.change_orders(|orders| {
                 let viewed = plans[encodes.clone()].iter().filter(|_| context.aligns || is_part);
                 orders.glances = viewed.map(conversion).collect();
-                orders.chroma = encodes.into_iter().any(|encode| scorers.reads_chroma(encode));
+                orders.chroma =
+                    keeps || encodes.into_iter().any(|encode| scorers.reads_chroma(encode));
                 orders.pool = Arc::clone(&setup.pool);
             });
         };
@@ -93,6 +97,10 @@ impl<'a> Run<'a> {
             let glances = context.aligns.then_some(hardware.isa);
             let mut track = Track::new(plan, feed, pairer, glances, scored.clone());
             track.seams = is_part.then(|| Seams::new([scored.start, scored.end], hardware.isa));
+            if keeps && !(reference.can_reopen() && track.feed.can_reopen()) {
+                let videos = [reference.facts(), track.feed.facts()];
+                track.keeper = Some(Keeper::new(&context.picks, videos, job.subsample)?);
+            }
             tracks.push(track);
         }
         order(&reference, 0..plans.len(), Plan::reference);
@@ -225,10 +233,20 @@ impl<'a> Run<'a> {
             track.mark_submitted(pair);
             count += u64::from(self.scored.contains(&frame));
             let Ok(frame) = frame.try_into() else { refuse!("the limit is {} frames", u32::MAX) };
+            track.witness(frame, [reference, &own]);
             frames.push((encode, frame, own));
         }
         let Some(reference) = reference.filter(|_| !frames.is_empty()) else { return Ok(false) };
         self.scorers.push(&reference, &frames)?;
+        for (encode, track) in self.tracks.iter_mut().enumerate() {
+            if let Some(keeper) = track.keeper.as_mut().filter(|keeper| keeper.is_crowded()) {
+                let scores = self.scorers.scores_so_far(encode)?;
+                keeper.thin_out(
+                    &self.context.job.rows(track.plan, scores[0]).unwrap_or_default(),
+                    &scores,
+                );
+            }
+        }
         self.context.watch.advance(count, self.context.expected_pairs);
         Ok(true)
     }
@@ -257,6 +275,8 @@ impl<'a> Run<'a> {
             pairing: track.pairing,
             scores,
             backend: backend.clone(),
+            clock: track.clock,
+            kept: track.keeper.map(|keeper| keeper.kept).unwrap_or_default(),
         };
         Ok(tracks.into_iter().zip(extents).zip(scorers.finish()?).map(stint).collect())
     }

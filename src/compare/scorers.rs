@@ -156,6 +156,17 @@ impl<'a> Scorers<'a> {
         Ok(Input::converted(frame.picture.clone(), &self.converters[place]))
     }
 
+    /// An encode's scores in each of its seats, once the frames in flight are in.
+    pub fn scores_so_far(&mut self, encode: usize) -> Result<Vec<&Scores>> {
+        let Self { members, scorers, .. } = self;
+        let seated = scorers.iter_mut().enumerate().filter_map(|(place, scorer)| {
+            let seat = members[encode].seats.iter().find(|seat| seat.scorer == place)?;
+            let scores = scorer.encode(seat.index).scores_through(u32::MAX);
+            Some(scores.map_err(|cause| failure(members, place, cause)))
+        });
+        seated.collect()
+    }
+
     /// Each encode's scores.
     pub fn finish(self) -> Result<Vec<Scores>> {
         let mut finished = Vec::new();

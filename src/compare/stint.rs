@@ -2,6 +2,8 @@
 
 use std::cmp::Ordering;
 
+use super::clock::Clock;
+use super::footage::Kept;
 use super::outcome::Extent;
 use super::pairing::Pairing;
 use crate::Scores;
@@ -13,6 +15,9 @@ pub(super) struct Stint {
     pub pairing: Pairing,
     pub scores: Scores,
     pub backend: String,
+    pub clock: Clock,
+    /// The stills of a pipe, which is read in one range.
+    pub kept: Kept,
 }
 
 impl Stint {
@@ -39,6 +44,7 @@ impl Stint {
         if !self.backend.contains(&next.backend) {
             self.backend += &format!(" and {}", next.backend);
         }
+        self.clock.append(next.clock);
         self.pairing.append(next.pairing);
         self.scores.append(next.scores).map_err(|error| error.to_string())
     }

@@ -80,12 +80,15 @@ pub(super) struct Supply {
 /// Takes a frame, and says whether it wants another.
 type Sink<'a> = &'a mut dyn FnMut(Frame) -> bool;
 
+pub(super) fn picture_bytes(format: Format) -> usize {
+    let samples: usize = (0..3).map(|plane| format.plane_size(plane)).map(|(w, h)| w * h).sum();
+    samples * format.sample_bytes()
+}
+
 /// The frames that each of `feeds` may keep.
 fn budget(clip: &Clip, feeds: usize) -> usize {
-    let format = clip.facts.format;
-    let samples: usize = (0..3).map(|plane| format.plane_size(plane)).map(|(w, h)| w * h).sum();
     let (bytes, least, most) = if clip.can_reopen() { FILE_BUDGET } else { PIPE_BUDGET };
-    ((bytes / (feeds * samples * format.sample_bytes()) as u64) as usize).clamp(least, most)
+    ((bytes / (feeds * picture_bytes(clip.facts.format)) as u64) as usize).clamp(least, most)
 }
 
 impl Supply {

@@ -7,11 +7,14 @@ use std::collections::VecDeque;
 use std::ops::Range;
 
 use super::align::{Pairer, Progress, Side, Sight};
+use super::clock::Clock;
 use super::error::Result;
 use super::feed::{Feed, Trail};
+use super::keeper::Keeper;
 use super::pairing::Pairing;
 use super::plan::Plan;
 use super::seam::Seams;
+use super::supply::Frame;
 use crate::{Isa, Scorer};
 
 pub(super) struct Track<'a> {
@@ -37,6 +40,8 @@ pub(super) struct Track<'a> {
     latest: Option<u64>,
     pub trails: [Trail; 2],
     pub seams: Option<Seams>,
+    pub clock: Clock,
+    pub keeper: Option<Keeper>,
 }
 
 /// The frames to read for the scores of `scored`.
@@ -54,6 +59,8 @@ impl<'a> Track<'a> {
     ) -> Self {
         let read = with_neighbours(&scored);
         Self {
+            clock: Clock::of(&feed.supply.clip),
+            keeper: None,
             plan,
             feed,
             pairer,
@@ -169,6 +176,15 @@ impl<'a> Track<'a> {
         // Before the first pair, what is still in doubt may move it back.
         let earliest = self.pairer.guess(self.pairer.undecided().min(frame));
         Some([shown.min(self.latest.unwrap_or(earliest)), frame])
+    }
+
+    /// Takes a frame that is about to be scored, after its reference frame.
+    pub fn witness(&mut self, frame: u32, pair: [&Frame; 2]) {
+        if self.scored.contains(&frame.into()) {
+            let since_start = pair[1].time.map(|time| time - self.feed.supply.clip.first_time);
+            since_start.into_iter().for_each(|seconds| self.clock.note(frame, seconds));
+            self.keeper.iter_mut().for_each(|keeper| keeper.take(frame, pair));
+        }
     }
 
     pub fn mark_submitted(&mut self, pair @ [frame, shown]: [u64; 2]) {

@@ -24,7 +24,7 @@ pub(crate) struct Clip {
     /// How many frames come before the one that counts as frame 0.
     pub skip: u64,
     /// The time of the very first frame.
-    pub(super) first_time: f64,
+    pub first_time: f64,
     access: Access,
 }
 

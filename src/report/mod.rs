@@ -3,8 +3,16 @@
 mod escape;
 mod extension;
 mod file;
+#[cfg(feature = "compare")]
+mod html;
+#[cfg(feature = "compare")]
+mod image;
 mod json;
 mod lines;
+#[cfg(feature = "compare")]
+pub(crate) mod maps;
+#[cfg(feature = "compare")]
+pub(crate) mod names;
 mod number;
 #[cfg(feature = "compare")]
 mod plot;
@@ -25,7 +33,7 @@ pub use number::Precision;
 #[cfg(feature = "compare")]
 pub use results::{BdRate, EncodeResult, Pooled, Results, SummaryFormat};
 #[cfg(feature = "compare")]
-pub use {escape::printable, plot::write_plot, summary::Summary};
+pub use {escape::printable, html::Report, maps::save_maps, plot::write_plot, summary::Summary};
 
 use crate::{Pooling, Result, Scores, Series};
 

@@ -29,8 +29,8 @@ const COLOURS: [&str; 7] =
     ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#333333"];
 const DASHES: [&str; 3] = ["none", "6 3", "2 3"];
 
-/// Draws each frame's score as SVG: a panel for each model, or for each feature if there is no
-/// model, and in it a line for each encode.
+/// Draws each frame's score as SVG: a panel for each model and each other metric that was asked
+/// for, and in it a line for each encode.
 pub fn write_plot(outcomes: &[Outcome], svg: &mut dyn Write) -> io::Result<()> {
     draw(&panels(outcomes), svg)
 }
@@ -53,8 +53,6 @@ fn draw(panels: &[Panel], svg: &mut dyn Write) -> io::Result<()> {
 }
 
 fn panels(outcomes: &[Outcome]) -> Vec<Panel> {
-    let metrics = || outcomes.iter().take(1).flat_map(Outcome::metrics);
-    let has_model = metrics().any(|metric| metric.is_model);
     let line = |outcome: &Outcome, title| {
         let metric = outcome.metrics().find(|metric| metric.title == title)?;
         let (mean, points) = (metric.mean(), metric.series.iter().collect());
@@ -65,7 +63,7 @@ fn panels(outcomes: &[Outcome]) -> Vec<Panel> {
         title: title.to_owned(),
         lines: outcomes.iter().filter_map(|outcome| line(outcome, title)).collect(),
     };
-    metrics().filter(|metric| metric.is_model == has_model).map(panel).collect()
+    outcomes.iter().take(1).flat_map(Outcome::metrics).map(panel).collect()
 }
 
 impl Panel {

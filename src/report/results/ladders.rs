@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::EncodeResult;
 use super::curve::{self, LEAST_POINTS, Point};
+use crate::compare::quality_sign;
 
 /// How many more bits a ladder takes than the first for the same quality: the Bjøntegaard delta
 /// rate, by PCHIP over the log rate, between their convex hulls.
@@ -27,20 +28,9 @@ pub struct BdRate {
     pub reason: Option<String>,
 }
 
-/// 1 where more is better, and -1 where less is. Motion and the like say nothing of quality.
-fn sign(metric: &str, is_model: bool) -> Option<f64> {
-    let has = |words: &[&str]| words.iter().any(|word| metric.contains(word));
-    match () {
-        () if is_model => Some(1.0),
-        () if has(&["motion", "moment", "_stddev", "_num", "_den", "cambi_source"]) => None,
-        () if has(&["cambi", "mse_", "speed_", "aim"]) => Some(-1.0),
-        () => Some(1.0),
-    }
-}
-
 fn point(encode: &EncodeResult, metric: &str) -> Option<Point> {
     let pooled = encode.metrics.get(metric).filter(|pooled| pooled.mean.is_finite())?;
-    let quality = pooled.mean * sign(metric, pooled.model.is_some())?;
+    let quality = pooled.mean * quality_sign(metric, pooled.model.is_some())?;
     Some(Point { rate: encode.bitrate_kbps.filter(|&rate| rate > 0.0)?, quality })
 }
 
@@ -51,11 +41,13 @@ struct Ladder<'a> {
 }
 
 impl Ladder<'_> {
-    /// Those that measure quality, each with its [`sign`].
+    /// Those that measure quality, each with its [`quality_sign`].
     fn metrics(&self) -> IndexMap<String, f64> {
         let all = self.encodes.iter().flat_map(|encode| &encode.metrics);
-        all.filter_map(|(name, pooled)| Some((name.clone(), sign(name, pooled.model.is_some())?)))
-            .collect()
+        all.filter_map(|(name, pooled)| {
+            Some((name.clone(), quality_sign(name, pooled.model.is_some())?))
+        })
+        .collect()
     }
 
     fn hull(&self, metric: &str) -> Vec<Point> {
