@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::{env, fs};
 
-use models::{Manifest, Sources};
+use models::{Entry, Sources, parse_manifest};
 
 fn main() -> ExitCode {
     match write_model_table() {
@@ -25,18 +25,25 @@ fn write_model_table() -> Result<(), String> {
     let mut table = String::from("[\n");
     println!("cargo::rerun-if-changed=models/manifest.tsv");
     if cfg!(feature = "builtin-models") {
-        let manifest = Manifest::parse(include_str!("../models/manifest.tsv"));
-        let sources = sources(&manifest, &out);
-        for entry in &manifest.entries {
-            let (name, file) = (entry.name, sources.locate(entry)?);
-            println!("cargo::rerun-if-changed={}", file.display());
-            let _ = writeln!(table, "({name:?}, include_bytes!({file:?})),");
+        let (entries, sources) =
+            (parse_manifest(include_str!("../models/manifest.tsv")), sources(&out));
+        let watch = |path: &Path| println!("cargo::rerun-if-changed={}", path.display());
+        for (Entry { name, .. }, file) in entries.iter().zip(sources.locate_all(&entries)?) {
+            if let Some(file) = file {
+                watch(&file);
+                let _ = writeln!(table, "({name:?}, Some(include_bytes!({file:?}))),");
+            } else {
+                // The file may yet be added to one of these.
+                let folders = sources.folder.iter().chain([&sources.bundled]);
+                folders.filter(|folder| folder.exists()).for_each(|folder| watch(folder));
+                let _ = writeln!(table, "({name:?}, None),");
+            }
         }
     }
     fs::write(out.join("builtin_models.rs"), table + "]").map_err(|error| error.to_string())
 }
 
-fn sources(manifest: &Manifest, out: &Path) -> Sources {
+fn sources(out: &Path) -> Sources {
     println!("cargo::rerun-if-env-changed=VMAF_MODEL_DIR");
     println!("cargo::rerun-if-env-changed=VMAF_MODEL_URL");
     let root = variable("CARGO_MANIFEST_DIR").expect("Cargo sets CARGO_MANIFEST_DIR");
@@ -46,7 +53,7 @@ fn sources(manifest: &Manifest, out: &Path) -> Sources {
         bundled: root.join("models"),
         packaging: root.join("Cargo.toml.orig").exists()
             && root.parent().is_some_and(|folder| folder.ends_with("package")),
-        url: mirror.unwrap_or_else(|| manifest.source.to_owned()),
+        mirror,
         downloads: out.join("models"),
     }
 }

@@ -13,42 +13,40 @@ The build embeds Netflix's model files. Do one of these:
   - set VMAF_MODEL_URL to a mirror of Netflix/vmaf, and have curl installed
   - turn off the Cargo feature `builtin-models`, and load models by path";
 
-/// The contents of `models/manifest.tsv`.
-pub struct Manifest<'a> {
-    /// The address of the publisher's repository.
-    pub source: &'a str,
-    /// One for each model.
-    pub entries: Vec<Entry<'a>>,
-}
-
 /// One model file.
 pub struct Entry<'a> {
     /// The version by which programs ask for it.
     pub name: &'a str,
-    /// Its path in the publisher's repository.
+    /// The address of the publisher's repository, at the commit that has it.
+    pub source: &'a str,
+    /// Its path there.
     pub path: &'a str,
     /// Its hash, in hexadecimal.
     pub sha256: &'a str,
+    /// Whether a build may lack it.
+    pub is_optional: bool,
 }
 
-impl<'a> Manifest<'a> {
-    /// Reads the manifest's text.
-    pub fn parse(text: &'a str) -> Self {
-        let mut manifest = Self { source: "", entries: Vec::new() };
-        for line in text.lines() {
-            match line.split('\t').collect::<Vec<_>>()[..] {
-                ["source", url] => manifest.source = url,
-                ["model", name, path, sha256, ..] => {
-                    manifest.entries.push(Entry { name, path, sha256 });
-                }
-                _ => {}
+/// Reads the text of `models/manifest.tsv`.
+pub fn parse_manifest(text: &str) -> Vec<Entry<'_>> {
+    let (mut source, mut entries) = ("", Vec::new());
+    for line in text.lines() {
+        match line.split('\t').collect::<Vec<_>>()[..] {
+            ["source", url] => source = url,
+            [kind @ ("model" | "optional"), name, path, sha256, ..] => {
+                entries.push(Entry { name, source, path, sha256, is_optional: kind == "optional" });
             }
+            _ => {}
         }
-        manifest
     }
+    entries
 }
 
 impl Entry<'_> {
+    fn file_name(&self) -> String {
+        format!("{}.json", self.name)
+    }
+
     fn check(&self, file: &Path) -> Result<(), String> {
         let bytes = fs::read(file).map_err(|error| format!("{}: {error}", file.display()))?;
         let hash: String = Sha256::digest(bytes).iter().map(|byte| format!("{byte:02x}")).collect();
@@ -67,35 +65,59 @@ pub struct Sources {
     pub bundled: PathBuf,
     /// Whether `cargo package` is verifying its output, which has to carry the files.
     pub packaging: bool,
-    /// The publisher's repository, or a mirror of it.
-    pub url: String,
+    /// A mirror of the publisher's repository.
+    pub mirror: Option<String>,
     /// Where downloads are kept.
     pub downloads: PathBuf,
 }
 
 impl Sources {
+    /// A checked copy of each entry, or a message that says what to do. An optional one that is
+    /// not at hand is downloaded only beside others, so that a build from local files stays offline.
+    pub fn locate_all(&self, entries: &[Entry]) -> Result<Vec<Option<PathBuf>>, String> {
+        let mut is_online = false;
+        let locate = |entry: &Entry| {
+            if entry.is_optional && self.local(entry).is_none() {
+                let file = is_online.then(|| self.download(entry).ok()).flatten();
+                is_online = file.is_some();
+                return Ok(file);
+            }
+            is_online |= self.local(entry).is_none();
+            self.locate(entry).map(Some)
+        };
+        entries.iter().map(locate).collect()
+    }
+
     /// Returns the path of a checked copy of `entry`, or a message that says what to do.
     pub fn locate(&self, entry: &Entry) -> Result<PathBuf, String> {
-        let file_name = format!("{}.json", entry.name);
-        let bundled = self.bundled.join(&file_name);
-        if self.packaging && !bundled.exists() {
+        let file_name = entry.file_name();
+        if self.packaging && !self.bundled.join(&file_name).exists() {
             return Err(format!("this package lacks models/{file_name}: use `make package`"));
         }
-        let in_folder = self.folder.iter().flat_map(|folder| {
-            [folder.join(&file_name), folder.join(entry.path.trim_start_matches("model/"))]
-        });
-        match in_folder.chain([bundled]).find(|file| file.exists()) {
+        match self.local(entry) {
             Some(file) => entry.check(&file).map(|()| file),
-            None => self.download(entry, self.downloads.join(&file_name)),
+            None => self.download(entry),
         }
         .map_err(|cause| format!("{cause}\n{REMEDY}"))
     }
 
-    fn download(&self, entry: &Entry, file: PathBuf) -> Result<PathBuf, String> {
+    fn local(&self, entry: &Entry) -> Option<PathBuf> {
+        let in_folder = self.folder.iter().flat_map(|folder| {
+            [folder.join(entry.file_name()), folder.join(entry.path.trim_start_matches("model/"))]
+        });
+        in_folder.chain([self.bundled.join(entry.file_name())]).find(|file| file.exists())
+    }
+
+    fn download(&self, entry: &Entry) -> Result<PathBuf, String> {
+        let file = self.downloads.join(entry.file_name());
         if entry.check(&file).is_ok() {
             return Ok(file);
         }
-        let url = format!("{}/{}", self.url.trim_end_matches('/'), entry.path);
+        let url = format!(
+            "{}/{}",
+            self.mirror.as_deref().unwrap_or(entry.source).trim_end_matches('/'),
+            entry.path
+        );
         let failed = |cause: &str| format!("cannot download {url}: {}", cause.trim());
         let curl = Command::new("curl")
             .args(["--fail", "--silent", "--show-error", "--location", "--create-dirs"])

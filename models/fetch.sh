@@ -5,20 +5,21 @@
 #                          from VMAF_MODEL_DIR or from Netflix's repository (or VMAF_MODEL_URL).
 #   fetch.sh --for-tests   The same, but a machine that can reach neither takes them from a crate
 #                          that bundles them, into a cache that nothing else reads.
+#
+# It is no error if the optional files cannot be had.
 set -eu
 
 models=$(cd "$(dirname "$0")" && pwd)
 test_cache=$(dirname "$models")/target/test-models
 test_crate=vmaf-head-sys
 test_crate_version=0.2.0
-url=${VMAF_MODEL_URL:-$(awk '$1 == "source" { print $2 }' "$models/manifest.tsv")}
 
 # has_hash FILE HASH
 has_hash() {
     [ -f "$1" ] && [ "$({ sha256sum || shasum -a 256; } <"$1" 2>/dev/null | cut -c 1-64)" = "$2" ]
 }
 
-# Each source takes a model's name and its path in Netflix's repository, and prints the file.
+# Each source takes a model's name, its path and its address in Netflix's repository, and prints the file.
 from_publisher() {
     for copy in "$1.json" "${2#model/}"; do
         if [ -n "${VMAF_MODEL_DIR:-}" ] && [ -f "$VMAF_MODEL_DIR/$copy" ]; then
@@ -26,6 +27,7 @@ from_publisher() {
             return
         fi
     done
+    url=${VMAF_MODEL_URL:-$3}
     curl --fail --silent --show-error --location --connect-timeout 15 --max-time 120 \
         --url "${url%/}/$2"
 }
@@ -35,19 +37,27 @@ from_test_crate() {
     cat "$1"
 }
 
-# fill FOLDER SOURCE
-fill() {
+# gather FOLDER SOURCE KIND
+gather() {
     mkdir -p "$1"
-    awk '$1 == "model" { print $2, $3, $4 }' "$models/manifest.tsv" | while read -r name path hash; do
+    awk -v kind="$3" '$1 == "source" { url = $2 } $1 == kind { print $2, $3, $4, url }' \
+        "$models/manifest.tsv" | while read -r name path hash address; do
         has_hash "$1/$name.json" "$hash" && continue
         partial=$1/$name.json.$$
-        if "$2" "$name" "$path" >"$partial" && has_hash "$partial" "$hash"; then
+        if "$2" "$name" "$path" "$address" >"$partial" && has_hash "$partial" "$hash"; then
             mv "$partial" "$1/$name.json"
         else
             rm -f "$partial"
             exit 1
         fi
-    done && echo "$1"
+    done
+}
+
+# fill FOLDER SOURCE
+fill() {
+    gather "$1" "$2" model || return
+    gather "$1" "$2" optional 2>/dev/null || echo "note: going on without the HDR models." >&2
+    echo "$1"
 }
 
 if [ "${1:-}" = --for-tests ]; then

@@ -32,6 +32,15 @@ pub enum Error {
         found: Format,
     },
 
+    /// A model converts its pictures, and one does not say what colour it has.
+    #[error("the model converts its pictures, and the {side} picture's colour lacks: {}", missing.join(", "))]
+    UnstatedColour {
+        /// `"reference"` or `"distorted"`.
+        side: &'static str,
+        /// Some of `range`, `primaries`, `trc` and `matrix`.
+        missing: Vec<&'static str>,
+    },
+
     /// A picture has more than a few samples that its depth cannot hold.
     #[error(
         "the {side} picture of frame {frame} has many samples above {}, the peak at {} bits; \

@@ -65,7 +65,7 @@ pub use compare::{
 };
 #[cfg(feature = "compare")]
 pub use compare::{Crew, Live, Split};
-pub use convert::{Area, Conversion, Converter, Turn};
+pub use convert::{Area, Conversion, ConversionTarget, Converter, Turn};
 #[cfg(feature = "cuda")]
 pub use cuda::Gpu;
 pub use engine::{Encode, EncodeMut, FrameScores, Input, Scorer, ScorerBuilder};
@@ -75,7 +75,7 @@ pub use feature::Feature;
 #[cfg(feature = "compare")]
 pub use input::Source;
 pub use model::{Model, ModelError};
-pub use picture::{ArrayPicture, ArrayPlane, Element, SemiPlanarRef};
+pub use picture::{ArrayPicture, ArrayPlane, Element, PictureOwner, SemiPlanarRef};
 #[cfg(feature = "cuda")]
 pub use picture::{ArrayStream, DevicePicture, Surface};
 pub use picture::{Colour, Levels, Matrix, Primaries, Siting, Transfer};

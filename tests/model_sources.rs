@@ -11,12 +11,14 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::mpsc::{Receiver, channel};
 
-use models::{Entry, Manifest, Sources};
+use models::{Entry, Sources, parse_manifest};
 use tempfile::TempDir;
 
 const CONTENTS: &str = "abc";
 const ENTRY: Entry = Entry {
     name: "tiny",
+    source: "",
+    is_optional: false,
     path: "model/family/tiny.json",
     sha256: "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad",
 };
@@ -61,15 +63,20 @@ impl Site {
             folder: Some(self.path("user")),
             bundled: self.path("models"),
             packaging: false,
-            url: self.url.clone(),
+            mirror: Some(self.url.clone()),
             downloads: self.path("out"),
         }
     }
 
     /// Runs `fetch.sh`, and returns the folder that it printed. Its Cargo does nothing.
     fn fetch(&self, arguments: &[&str]) -> Option<PathBuf> {
-        let Entry { name, path, sha256 } = ENTRY;
-        self.write("models/manifest.tsv", &format!("model\t{name}\t{path}\t{sha256}\n"));
+        self.fetch_also("", arguments)
+    }
+
+    /// The same, with `more` lines in the manifest.
+    fn fetch_also(&self, more: &str, arguments: &[&str]) -> Option<PathBuf> {
+        let Entry { name, path, sha256, .. } = ENTRY;
+        self.write("models/manifest.tsv", &format!("model\t{name}\t{path}\t{sha256}\n{more}"));
         let output = Command::new("sh")
             .arg(self.write("models/fetch.sh", include_str!("../models/fetch.sh")))
             .args(arguments)
@@ -84,13 +91,32 @@ impl Site {
 }
 
 #[test]
-fn the_manifest_lists_seventeen_files_at_one_commit() {
-    let manifest = Manifest::parse(include_str!("../models/manifest.tsv"));
-    assert_eq!(manifest.source.rsplit('/').next().unwrap().len(), 40);
-    assert_eq!(manifest.entries.len(), 17);
-    for entry in manifest.entries {
+fn the_manifest_pins_each_file_to_a_commit() {
+    let entries = parse_manifest(include_str!("../models/manifest.tsv"));
+    assert_eq!(entries.len(), 17 + 8);
+    for entry in entries {
+        assert_eq!(entry.source.rsplit('/').next().unwrap().len(), 40);
         assert_eq!(Path::new(entry.path).file_stem().unwrap(), entry.name);
+        assert_eq!(entry.is_optional, entry.name.starts_with("hdr_"));
     }
+}
+
+#[test]
+fn an_optional_file_may_be_missing() {
+    let entries =
+        [ENTRY, Entry { name: "extra", path: "model/extra.json", is_optional: true, ..ENTRY }];
+    let online = Site::answering("200 OK", CONTENTS);
+    let downloaded = ["out/tiny.json", "out/extra.json"].map(|path| Some(online.path(path)));
+    assert_eq!(online.sources().locate_all(&entries), Ok(downloaded.into()));
+
+    let site = Site::answering("404 Not Found", "");
+    let required = site.write("user/tiny.json", CONTENTS);
+    assert_eq!(site.sources().locate_all(&entries), Ok(vec![Some(required), None]));
+    assert_eq!(site.requests.try_iter().count(), 0);
+    let line = format!("optional\textra\tmodel/extra.json\t{}\n", ENTRY.sha256);
+    assert_eq!(site.fetch_also(&line, &[]), Some(site.path("models")));
+    site.write("user/extra.json", "altered");
+    assert!(site.sources().locate_all(&entries).unwrap_err().contains("has the SHA-256"));
 }
 
 #[test]

@@ -72,6 +72,112 @@ typedef enum VmafPixelFormat {
 } VmafPixelFormat;
 
 /**
+ * The span of sample values between black and white.
+ */
+typedef enum VmafColorRange {
+    /**
+     * Not stated.
+     */
+    VMAF_COLOR_RANGE_UNKNOWN,
+    /**
+     * 16 to 235 at 8 bits.
+     */
+    VMAF_COLOR_RANGE_LIMITED,
+    /**
+     * 0 to 255 at 8 bits.
+     */
+    VMAF_COLOR_RANGE_FULL,
+} VmafColorRange;
+
+/**
+ * The gamut.
+ */
+typedef enum VmafColorPrimaries {
+    /**
+     * Not stated.
+     */
+    VMAF_COLOR_PRIMARIES_UNKNOWN,
+    /**
+     * That of HDTV.
+     */
+    VMAF_COLOR_PRIMARIES_BT709,
+    /**
+     * That of HDR10 and HLG.
+     */
+    VMAF_COLOR_PRIMARIES_BT2020,
+    /**
+     * P3 with D65 white.
+     */
+    VMAF_COLOR_PRIMARIES_SMPTE432,
+} VmafColorPrimaries;
+
+/**
+ * The curve between samples and light.
+ */
+typedef enum VmafColorTransferCharacteristic {
+    /**
+     * Not stated.
+     */
+    VMAF_COLOR_TRC_UNKNOWN,
+    /**
+     * SDR: a gamma of 2.4, with white at 100 cd/m2.
+     */
+    VMAF_COLOR_TRC_BT709,
+    /**
+     * PQ.
+     */
+    VMAF_COLOR_TRC_SMPTE2084,
+    /**
+     * HLG on a display of 1,000 cd/m2. libvmaf lacks it, so it has its number in ITU-T H.273.
+     */
+    VMAF_COLOR_TRC_HLG = 18,
+} VmafColorTransferCharacteristic;
+
+/**
+ * How the planes derive from red, green and blue.
+ */
+typedef enum VmafColorMatrixCoefficients {
+    /**
+     * Not stated.
+     */
+    VMAF_COLOR_MATRIX_UNKNOWN,
+    /**
+     * That of HDTV.
+     */
+    VMAF_COLOR_MATRIX_BT709,
+    /**
+     * That of HDR10 and HLG.
+     */
+    VMAF_COLOR_MATRIX_BT2020_NCL,
+    /**
+     * BT.2100's ICtCp.
+     */
+    VMAF_COLOR_MATRIX_ICTCP,
+} VmafColorMatrixCoefficients;
+
+/**
+ * How luma is resized. Chroma is always bilinear.
+ */
+typedef enum VmafResampleFilter {
+    /**
+     * The same as `VMAF_RESAMPLE_BICUBIC`.
+     */
+    VMAF_RESAMPLE_DEFAULT,
+    /**
+     * A triangle.
+     */
+    VMAF_RESAMPLE_BILINEAR,
+    /**
+     * Catmull-Rom, with which a model enlarges.
+     */
+    VMAF_RESAMPLE_BICUBIC,
+    /**
+     * Lanczos-3, with which a model shrinks.
+     */
+    VMAF_RESAMPLE_LANCZOS,
+} VmafResampleFilter;
+
+/**
  * What a `VmafModelCollectionScore` holds.
  */
 typedef enum VmafModelCollectionScoreType {
@@ -187,6 +293,11 @@ typedef struct VmafModel VmafModel;
 typedef struct VmafModelCollection VmafModelCollection;
 
 /**
+ * A conversion from pictures of one format and colour. Threads may share it.
+ */
+typedef struct VmafPictureConvertContext VmafPictureConvertContext;
+
+/**
  * The owner of a picture's memory.
  */
 typedef struct VmafRef VmafRef;
@@ -225,6 +336,9 @@ typedef struct VmafConfiguration {
  * Planes 0, 1 and 2 are Y, Cb and Cr. Before submitting a picture in host memory, the caller may
  * crop it, or point it at other memory, by changing the fields from `pix_fmt` to `data`. What they
  * then describe is scored, and other memory is not read after the call.
+ *
+ * Programs from before `color` have a struct that ends at `priv`, and both kinds run on this library.
+ * So calls that hand out a picture leave `color` as it is, and only work that converts reads it.
  */
 typedef struct VmafPicture {
     /**
@@ -260,6 +374,10 @@ typedef struct VmafPicture {
      * The library's own.
      */
     void *priv;
+    /**
+     * Set it before a call that converts the picture. Nothing else reads or initialises it.
+     */
+    VmafColor color;
 } VmafPicture;
 
 /**
@@ -312,6 +430,97 @@ typedef struct VmafModelConfig {
      */
     uint64_t flags;
 } VmafModelConfig;
+
+/**
+ * Planes in host memory that the caller keeps, and the way to tell it when they are free.
+ */
+typedef struct VmafPictureWrapped {
+    /**
+     * How chroma is sampled.
+     */
+    enum VmafPixelFormat pix_fmt;
+    /**
+     * Bits in a sample, from 8 to 16.
+     */
+    unsigned int bpc;
+    /**
+     * The width of luma.
+     */
+    unsigned int w;
+    /**
+     * The height of luma.
+     */
+    unsigned int h;
+    /**
+     * Each plane's first row, aligned to its samples.
+     */
+    void *data[3];
+    /**
+     * The distance between each plane's rows, in bytes. It is not negative.
+     */
+    ptrdiff_t stride[3];
+    /**
+     * Passed to `release_picture`.
+     */
+    void *cookie;
+    /**
+     * Called once, on any thread, when the planes are no longer read. It must not call the context
+     * that scores them. Its result is ignored, and it may be NULL.
+     */
+    int (*release_picture)(struct VmafPicture *pic, void *cookie);
+} VmafPictureWrapped;
+
+/**
+ * What a picture's samples mean.
+ */
+typedef struct VmafColor {
+    /**
+     * The span between black and white.
+     */
+    enum VmafColorRange range;
+    /**
+     * The gamut.
+     */
+    enum VmafColorPrimaries primaries;
+    /**
+     * The curve between samples and light.
+     */
+    enum VmafColorTransferCharacteristic trc;
+    /**
+     * How the planes derive from red, green and blue.
+     */
+    enum VmafColorMatrixCoefficients matrix;
+} VmafColor;
+
+/**
+ * What pictures are converted to.
+ */
+typedef struct VmafPictureConvertTarget {
+    /**
+     * How chroma is sampled.
+     */
+    enum VmafPixelFormat pix_fmt;
+    /**
+     * Bits in a sample, from 8 to 16.
+     */
+    unsigned int bpc;
+    /**
+     * The width of luma, or 0 for that of the source.
+     */
+    unsigned int w;
+    /**
+     * The height of luma, or 0 for that of the source.
+     */
+    unsigned int h;
+    /**
+     * All of it must be stated.
+     */
+    struct VmafColor color;
+    /**
+     * How luma is resized.
+     */
+    enum VmafResampleFilter resample_filter;
+} VmafPictureConvertTarget;
 
 /**
  * A range of scores.
@@ -436,7 +645,12 @@ int vmaf_import_feature_score(struct VmafContext *vmaf,
  *
  * Success takes both pictures and zeroes their structs. After a failure the caller still owns them.
  *
- * All pictures must have the size, depth and layout of the first. The first index may be any. If
+ * A model that converts its pictures, as the HDR models do, needs their `color`. `VMAF_COLOR` in the
+ * environment takes its place, and must if the program's struct has no such field. It is `hdr10`,
+ * `hlg` or `RANGE:PRIMARIES:TRC:MATRIX`; `VMAF_COLOR_REF` and `VMAF_COLOR_DIST` state one side. If only
+ * such models are in use, the pictures need only have one shape.
+ *
+ * Otherwise all pictures must have the size, depth and layout of the first. The first index may be any. If
  * a metric compares frames, as motion does, each later index must follow the one before. With
  * threads or a GPU the call may return before its frame is scored; a failure in that work comes
  * from a later call, and from every call after it. One such failure is a picture with more than a
@@ -579,6 +793,48 @@ int vmaf_picture_alloc(struct VmafPicture *pic,
  * Returns 0, or `-EINVAL` if `pic` is NULL or zeroed. That does no harm, and is not logged.
  */
 int vmaf_picture_unref(struct VmafPicture *pic);
+
+/**
+ * Fills `*pic` with a picture on the caller's planes, which are scored with no copy on the host.
+ *
+ * They must stay valid and unchanged until `release_picture` is called. That may be some frames
+ * after `vmaf_read_pictures`, and is in `vmaf_close` at the latest. The caller owns the picture
+ * until `vmaf_read_pictures` succeeds or `vmaf_picture_unref` is called.
+ *
+ * Returns 0, or `-EINVAL` for a bad format or plane. Then `release_picture` is not called.
+ */
+int vmaf_picture_wrap(struct VmafPicture *pic, struct VmafPictureWrapped pic_wrapped);
+
+/**
+ * Prepares, in `*ctx`, the conversion of pictures like `src` to `target`. The caller frees it with
+ * `vmaf_picture_convert_context_close`.
+ *
+ * A context that scores converts by itself where its model asks, so it needs none of this.
+ *
+ * Returns 0, or `-EINVAL` for a bad format or a colour that is not wholly stated. After a failure,
+ * `*ctx` is NULL.
+ */
+int vmaf_picture_convert_context_init(struct VmafPictureConvertContext **ctx,
+                                      const struct VmafPicture *src,
+                                      const struct VmafPictureConvertTarget *target);
+
+/**
+ * Fills `*dst` with a new picture, which is `src` converted, and sets its `color`. The caller owns
+ * both.
+ *
+ * Returns 0; `-EINVAL` if `src` has another format or colour than the context was made for, or is
+ * `dst`; or `-ENOMEM`. After a failure, `*dst` is unchanged.
+ */
+int vmaf_picture_convert(struct VmafPictureConvertContext *ctx,
+                         struct VmafPicture *dst,
+                         const struct VmafPicture *src);
+
+/**
+ * Frees a conversion. The pictures that it made stay valid.
+ *
+ * Returns 0, or `-EINVAL` if `ctx` is NULL. That does no harm, and is not logged.
+ */
+int vmaf_picture_convert_context_close(struct VmafPictureConvertContext *ctx);
 
 /**
  * Sets `*score` to the model's score at frame `index`, or to NaN after a failure.

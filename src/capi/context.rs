@@ -6,13 +6,14 @@ use std::sync::Mutex;
 
 use super::arguments::{cleared, invalid, required, text};
 use super::backend::{Backend, shared_gpu};
+use super::colour::{self, VmafColor};
 use super::cuda::CudaPictures;
 use super::dictionary::{VmafFeatureDictionary, consume};
 use super::log::{EINVAL, Logger, VmafLogLevel};
 use super::model::{VmafModel, VmafModelCollection};
 use super::picture::{VmafPicture, VmafPictureParameters, hand_out, release};
 use crate::memory::lock;
-use crate::{Feature, Isa, PicturePool, Result, Scorer};
+use crate::{Colour, Feature, Isa, PicturePool, Result, Scorer};
 
 /// The settings of a context. All zeros is valid.
 #[repr(C)]
@@ -38,6 +39,8 @@ pub struct VmafConfiguration {
 pub struct VmafContext {
     pub(super) logger: Logger,
     backend: Backend,
+    /// Those that the environment states, of the reference and of the distorted video.
+    colours: [Option<Colour>; 2],
     pub(super) runs_kernels: bool,
     session: Mutex<Session>,
     /// Apart from the session, so that a reading thread does not wait for a scoring one.
@@ -110,6 +113,7 @@ pub extern "C" fn vmaf_init(
         *slot = Some(Box::new(VmafContext {
             logger,
             backend,
+            colours: colour::from_environment()?,
             runs_kernels: backend.runs_kernels(cfg.gpumask),
             session: Mutex::new(Session { scorer, cuda_pictures: None, warnings_logged: 0 }),
             pool: Mutex::new(None),
@@ -203,7 +207,12 @@ pub unsafe extern "C" fn vmaf_import_feature_score(
 ///
 /// Success takes both pictures and zeroes their structs. After a failure the caller still owns them.
 ///
-/// All pictures must have the size, depth and layout of the first. The first index may be any. If
+/// A model that converts its pictures, as the HDR models do, needs their `color`. `VMAF_COLOR` in the
+/// environment takes its place, and must if the program's struct has no such field. It is `hdr10`,
+/// `hlg` or `RANGE:PRIMARIES:TRC:MATRIX`; `VMAF_COLOR_REF` and `VMAF_COLOR_DIST` state one side. If only
+/// such models are in use, the pictures need only have one shape.
+///
+/// Otherwise all pictures must have the size, depth and layout of the first. The first index may be any. If
 /// a metric compares frames, as motion does, each later index must follow the one before. With
 /// threads or a GPU the call may return before its frame is scored; a failure in that work comes
 /// from a later call, and from every call after it. One such failure is a picture with more than a
@@ -219,7 +228,8 @@ pub unsafe extern "C" fn vmaf_read_pictures(
     index: c_uint,
 ) -> c_int {
     with_session(vmaf, |context, Session { scorer, .. }| {
-        // SAFETY: the structs are NULL or valid, and so are the planes that they describe.
+        // SAFETY: the structs are NULL or valid, and so are the planes that they describe. The header
+        // asks that a model that converts be given structs with `color`, or the environment's colours.
         unsafe {
             let (reference, distorted) = match (r#ref.as_ref(), dist.as_ref()) {
                 (None, None) => return scorer.flush(),
@@ -228,7 +238,16 @@ pub unsafe extern "C" fn vmaf_read_pictures(
                 }
             };
             context.settle_backend(scorer)?;
-            scorer.push_at(index, reference.input()?, distorted.input()?)?;
+            let mut inputs = [reference.input()?, distorted.input()?];
+            if scorer.converts() {
+                let structs = [r#ref, dist].into_iter().zip(context.colours);
+                let mut colours = structs.map(|(picture, given)| {
+                    given.unwrap_or_else(|| VmafColor::of(picture).read().colour())
+                });
+                inputs = inputs.map(|input| input.with_colour(colours.next().unwrap_or_default()));
+            }
+            let [reference, distorted] = inputs;
+            scorer.push_at(index, reference, distorted).map_err(colour::advise)?;
             release([r#ref, dist]);
         }
         Ok(())

@@ -7,7 +7,9 @@
 
 mod arguments;
 mod backend;
+mod colour;
 mod context;
+mod convert;
 mod cuda;
 mod dictionary;
 mod log;
@@ -15,3 +17,4 @@ mod model;
 mod picture;
 mod scores;
 mod version;
+mod wrap;

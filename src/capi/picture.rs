@@ -2,6 +2,7 @@
 
 use std::ffi::{c_int, c_uint, c_void};
 use std::mem::MaybeUninit;
+use std::ops::Range;
 
 use bytemuck::Zeroable;
 
@@ -62,6 +63,8 @@ pub struct VmafRef {
     picture: Input<'static>,
     /// The fields as they were handed out.
     issued: VmafPicture,
+    /// The addresses that the library allocated for it on the host.
+    own: Range<usize>,
 }
 
 /// One picture. The caller provides the struct, and the library its planes.
@@ -69,6 +72,9 @@ pub struct VmafRef {
 /// Planes 0, 1 and 2 are Y, Cb and Cr. Before submitting a picture in host memory, the caller may
 /// crop it, or point it at other memory, by changing the fields from `pix_fmt` to `data`. What they
 /// then describe is scored, and other memory is not read after the call.
+///
+/// Programs from before `color` have a struct that ends at `priv`, and both kinds run on this library.
+/// So calls that hand out a picture leave `color` as it is, and only work that converts reads it.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct VmafPicture {
@@ -97,16 +103,20 @@ unsafe impl Zeroable for VmafPicture {}
 impl VmafPicture {
     pub(super) fn from_host(mut picture: Picture) -> Self {
         let (layout, start) = (picture.layout(), picture.bytes_mut().as_mut_ptr());
-        let planes = layout.map(|plane| (start.wrapping_add(plane.offset).cast(), plane.stride));
-        Self::issue(picture.format(), planes, picture.into())
+        let planes =
+            layout.map(|plane| (start.wrapping_add(plane.offset).cast(), plane.stride as isize));
+        let own = start.addr()..start.addr() + layout[2].bytes().end;
+        Self::describing(picture.format(), planes).issue(picture.into(), own)
     }
 
     pub(super) fn from_device(picture: DevicePicture) -> Self {
-        let planes = [0, 1, 2].map(|plane| (picture.address(plane) as _, picture.pitch(plane)));
-        Self::issue(picture.format(), planes, picture.into())
+        let planes =
+            [0, 1, 2].map(|plane| (picture.address(plane) as _, picture.pitch(plane) as isize));
+        Self::describing(picture.format(), planes).issue(picture.into(), 0..0)
     }
 
-    fn issue(format: Format, planes: [(*mut c_void, usize); 3], picture: Input<'static>) -> Self {
+    /// The fields of a picture, with no owner yet.
+    pub(super) fn describing(format: Format, planes: [(*mut c_void, isize); 3]) -> Self {
         let mut issued = Self { bpc: format.depth(), ..Self::zeroed() };
         if let Some(&(pix_fmt, _)) = LAYOUTS.iter().find(|(_, known)| *known == format.layout()) {
             issued.pix_fmt.write(pix_fmt);
@@ -114,10 +124,14 @@ impl VmafPicture {
         for (plane, &(data, stride)) in planes.iter().enumerate().take(format.planes()) {
             let (width, height) = format.plane_size(plane);
             (issued.w[plane], issued.h[plane]) = (width as c_uint, height as c_uint);
-            (issued.data[plane], issued.stride[plane]) = (data, stride as isize);
+            (issued.data[plane], issued.stride[plane]) = (data, stride);
         }
-        let owner = Box::into_raw(Box::new(VmafRef { picture, issued }));
-        Self { r#ref: owner, r#priv: owner.cast(), ..issued }
+        issued
+    }
+
+    pub(super) fn issue(self, picture: Input<'static>, own: Range<usize>) -> Self {
+        let owner = Box::into_raw(Box::new(VmafRef { picture, issued: self, own }));
+        Self { r#ref: owner, r#priv: owner.cast(), ..self }
     }
 
     fn description(&self) -> impl PartialEq {
@@ -135,27 +149,39 @@ impl VmafPicture {
         if self.description() == owner.issued.description() {
             return Ok(owner.picture.clone());
         }
-        let Input::Owned(original) = &owner.picture else {
+        if !matches!(owner.picture, Input::Owned(_)) {
             return Err(refusal("the fields of a device picture cannot be changed"));
-        };
+        }
         let Self { w: [w, ..], h: [h, ..], bpc, pix_fmt, .. } = *self;
         let format = VmafPictureParameters { w, h, bpc, pix_fmt }.format()?;
-        let start = owner.issued.data[0].addr();
-        let own = start..start + original.layout()[2].bytes().end;
-        // SAFETY: the caller vouches for planes outside `own`.
-        let view = unsafe {
-            if bpc == 8 { self.view::<u8>(format, own) } else { self.view::<u16>(format, own) }
-        };
-        view.map(Input::from)
+        // SAFETY: the caller vouches for planes outside the picture's own memory.
+        unsafe { self.view(format, owner.own.clone()) }.map(Input::from)
     }
 
     /// # Safety
-    /// The addresses `own` are readable, and so is each plane that starts outside them.
-    unsafe fn view<T: Sample>(
+    /// The addresses `own` are readable for `'a`, and so is each plane that starts outside them.
+    pub(super) unsafe fn view<'a>(
         &self,
         format: Format,
-        own: std::ops::Range<usize>,
-    ) -> Result<PictureRef<'_>> {
+        own: Range<usize>,
+    ) -> Result<PictureRef<'a>> {
+        // SAFETY: the caller's promise is the same.
+        unsafe {
+            if format.depth() == 8 {
+                self.view_of::<u8>(format, own)
+            } else {
+                self.view_of::<u16>(format, own)
+            }
+        }
+    }
+
+    /// # Safety
+    /// As for [`Self::view`].
+    unsafe fn view_of<'a, T: Sample>(
+        &self,
+        format: Format,
+        own: Range<usize>,
+    ) -> Result<PictureRef<'a>> {
         let plane = |index: usize| {
             let refuse = |why: &str| Err(refusal(format!("plane {index} of {format} {why}")));
             let ((width, height), data) = (format.plane_size(index), self.data[index].cast::<T>());

@@ -11,6 +11,7 @@ use clap::builder::{OsStringValueParser, TypedValueParser};
 use clap::{ArgAction, CommandFactory, FromArgMatches, Parser, ValueEnum};
 use clap_complete::Shell;
 
+use super::sides::SideArgs;
 use super::values;
 
 const EXAMPLES: &str = "\
@@ -53,6 +54,8 @@ Exit status: 0 on success, 1 on an error, 2 on a bad command line, 3 if an encod
 pub struct Args {
     #[command(flatten)]
     pub input: InputArgs,
+    #[command(flatten)]
+    pub sides: SideArgs,
     #[command(flatten)]
     pub metrics: MetricArgs,
     #[command(flatten)]
@@ -179,13 +182,18 @@ impl Args {
 }
 
 impl InputArgs {
-    pub fn raw_format(&self) -> Result<Option<Format>> {
-        let (width, height, layout, depth) =
-            match (self.width, self.height, self.pixel_format, self.bitdepth) {
-                (None, None, None, None) => return Ok(None),
-                (Some(w), Some(h), Some(layout), Some(depth)) => (w, h, layout, depth),
-                _ => bail!("raw video needs all of {RAW_FLAGS}"),
-            };
+    /// That of a video whose own flags give this width and height.
+    pub fn raw_format(&self, [width, height]: [Option<u32>; 2]) -> Result<Option<Format>> {
+        let (width, height, layout, depth) = match (
+            width.or(self.width),
+            height.or(self.height),
+            self.pixel_format,
+            self.bitdepth,
+        ) {
+            (None, None, None, None) => return Ok(None),
+            (Some(w), Some(h), Some(layout), Some(depth)) => (w, h, layout, depth),
+            _ => bail!("raw video needs all of {RAW_FLAGS}"),
+        };
         let layout = match layout {
             PixelFormat::Yuv400 => Layout::Yuv400,
             PixelFormat::Yuv420 => Layout::Yuv420,
@@ -200,7 +208,7 @@ impl InputArgs {
 #[command(next_help_heading = "Metrics", rename_all = "snake_case")]
 pub struct MetricArgs {
     /// A model: version=NAME or path=FILE, then any of :name=LABEL, :enable_transform,
-    /// :disable_clip and :FEATURE.OPTION=VALUE [default: version=vmaf_v0.6.1]
+    /// :disable_clip and :FEATURE.OPTION=VALUE [default: vmaf_v0.6.1, or hdr_vmaf_v1.1.8_3d0h for HDR]
     #[arg(short, long, value_name = "SPEC")]
     #[arg(value_parser = OsStringValueParser::new().try_map(|text| ModelSpec::from_os_str(&text)))]
     pub model: Vec<ModelSpec>,
@@ -241,7 +249,7 @@ pub struct FrameArgs {
     pub frame_range: Option<Range<u32>>,
     /// Join the parts of one or more encodes into the results of a whole run
     #[arg(long, value_name = "PART", num_args = 1..)]
-    #[arg(conflicts_with_all = ["InputArgs", "MetricArgs", "part", "frame_range", "subsample"])]
+    #[arg(conflicts_with_all = ["InputArgs", "SideArgs", "MetricArgs", "part", "frame_range", "subsample"])]
     #[arg(conflicts_with_all = ["align", "frame_cnt", "frame_skip_ref", "frame_skip_dist"])]
     pub merge: Vec<PathBuf>,
 }

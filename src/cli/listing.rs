@@ -49,6 +49,7 @@ fn models() -> String {
 /// Netflix's names are made of words that each state one trait.
 fn describe(name: &str) -> String {
     let traits = [
+        ("hdr_", "HDR"),
         ("_v0.", "VMAF v0"),
         ("_v1.", "VMAF v1"),
         ("_4k_", "2160p at 1.5 picture heights"),
@@ -63,7 +64,8 @@ fn describe(name: &str) -> String {
     ];
     let found = traits.iter().filter(|(word, _)| name.contains(word)).map(|(_, text)| *text);
     let default = (name == Comparison::DEFAULT_MODEL).then_some("the default");
-    found.chain(default).collect::<Vec<_>>().join(", ")
+    let for_hdr = (name == Comparison::DEFAULT_HDR_MODEL).then_some("the default for PQ and HLG");
+    found.chain(default).chain(for_hdr).collect::<Vec<_>>().join(", ")
 }
 
 fn features() -> String {

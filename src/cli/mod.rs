@@ -6,6 +6,7 @@ mod destination;
 mod listing;
 mod outputs;
 mod request;
+mod sides;
 mod terminal;
 mod values;
 

@@ -11,7 +11,8 @@ use super::args::{Alignment, Args, RAW_FLAGS};
 /// The flags, once those that can be wrong have been checked.
 pub struct Request<'a> {
     args: &'a Args,
-    raw: Option<Format>,
+    /// That of the reference, and that of the encodes.
+    raw: [Option<Format>; 2],
     features: Vec<Feature>,
 }
 
@@ -20,7 +21,12 @@ impl<'a> Request<'a> {
         let features = args.metrics.feature.iter().map(|spec| spec.feature());
         let features =
             features.collect::<Result<_, _>>().context("bad --feature (see --list_features)")?;
-        Ok(Self { args, raw: args.input.raw_format()?, features })
+        let raw = match args.sides.sizes().map(|size| args.input.raw_format(size)) {
+            [Err(error), Err(_)] => return Err(error),
+            // The flags may describe one video alone.
+            formats => formats.map(Result::unwrap_or_default),
+        };
+        Ok(Self { args, raw, features })
     }
 
     /// That of `--reference`, `--distorted` and `--ladder`.
@@ -52,16 +58,23 @@ impl<'a> Request<'a> {
 
     pub fn reference(&self, source: Source) -> Source {
         let Args { input, frames, .. } = self.args;
-        self.video(source, &input.filter_ref, frames.frame_skip_ref).track(input.track_ref)
+        self.video(0, source, &input.filter_ref, frames.frame_skip_ref).track(input.track_ref)
     }
 
     pub fn encode(&self, source: Source) -> Source {
         let Args { input, frames, .. } = self.args;
-        self.video(source, &input.filter_dist, frames.frame_skip_dist).track(input.track_dist)
+        self.video(1, source, &input.filter_dist, frames.frame_skip_dist).track(input.track_dist)
     }
 
-    fn video(&self, source: Source, filter: &Option<String>, skip: Option<u32>) -> Source {
-        let source = source.raw(self.raw).film_grain(!self.args.input.no_film_grain);
+    fn video(
+        &self,
+        side: usize,
+        source: Source,
+        filter: &Option<String>,
+        skip: Option<u32>,
+    ) -> Source {
+        let source = source.raw(self.raw[side]).colour(self.args.sides.colours()[side]);
+        let source = source.film_grain(!self.args.input.no_film_grain);
         source.filter(filter.clone().unwrap_or_default()).skip(skip.unwrap_or(0))
     }
 
@@ -104,7 +117,7 @@ impl<'a> Request<'a> {
 /// Adds the flags that would have helped.
 pub fn advise(error: ComparisonError, args: &Args) -> anyhow::Error {
     let ComparisonError::Input(input) = &error else { return error.into() };
-    match (&input.fault, args.input.raw_format()) {
+    match (&input.fault, args.input.raw_format([None; 2])) {
         (Fault::FormatNeeded, _) => anyhow!("{error}; give {RAW_FLAGS}"),
         (Fault::Ffmpeg(_) | Fault::NoFfmpeg(_), Ok(None)) => {
             anyhow!("{error} (raw video needs {RAW_FLAGS})")

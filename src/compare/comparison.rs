@@ -18,7 +18,7 @@ use super::supply::Supply;
 use super::watch::{Cancellation, Progress, Watch};
 use super::{Gate, Live, ModelSpec, Outcome, Pick, Preset, Split};
 use crate::input::{Clip, Index, InputError, Reader, Source};
-use crate::{Error, Feature, Isa};
+use crate::{Colour, Error, Feature, Isa};
 
 /// How frames are paired.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -68,6 +68,8 @@ pub struct Comparison {
 impl Comparison {
     /// The model that is used if none is given.
     pub const DEFAULT_MODEL: &str = super::job::DEFAULT_MODEL;
+    /// The same where the videos are PQ or HLG.
+    pub const DEFAULT_HDR_MODEL: &str = super::job::DEFAULT_HDR_MODEL;
     /// The most encodes in one comparison.
     pub const MAX_ENCODES: usize = 64;
 
@@ -272,18 +274,21 @@ impl Comparison {
     /// Opens the videos and decides how to convert them, but scores nothing yet.
     pub fn plan(mut self) -> Result<Planned, ComparisonError> {
         self = self.with_variants()?;
-        let job = self.job()?;
+        let mut job = self.job()?;
         let head_start = self.hardware.head_start(&job);
         let planner = self.planner(&job);
         let Planner { aligns, isa, .. } = planner;
-        let settings =
-            self.sources[1..].iter().map(|encode| self.settings(&job, encode, aligns)).collect();
+        let settings: Vec<_> =
+            self.sources[1..].iter().map(|encode| self.settings(encode, aligns)).collect();
 
         let (watch, limit) = (Arc::new(self.watch), self.limit.map_or(u64::MAX, u64::from));
         let opened = open(self.sources, self.limit.is_none(), &watch)?.into_iter();
         let mut feeds: Vec<_> = opened
             .map(|(clip, reader)| Feed::new(Supply::new(clip, limit, isa, &watch), reader))
             .collect();
+        job.adapt_to(&feeds.iter().map(Feed::facts).collect::<Vec<_>>())?;
+        let planner = planner.for_job(&job);
+        let settings = settings.into_iter().map(|rest| [job.settings(), rest].concat()).collect();
         let (reference, encodes) = feeds.split_first_mut().expect("it has a reference");
         let plans = encodes.iter_mut().zip(self.plans).map(|(encode, given)| match given {
             Some(plan) => plan.checked([reference.facts(), encode.facts()]),
@@ -335,7 +340,7 @@ impl Comparison {
             names: [reference, encode].map(|source| source.name().to_owned()),
             planner: self.planner(&job),
             hardware: self.hardware,
-            settings: self.settings(&job, encode, false),
+            settings: self.settings(encode, false),
             job,
             expectation: Default::default(),
             running: None,
@@ -349,7 +354,8 @@ impl Comparison {
         let conditions = (!presets.is_empty() && !self.converts_under_presets)
             .then(|| presets.iter().any(|preset| preset.allows_mixed_depths()));
         let (scale, isa) = (self.scale, self.hardware.isa);
-        Planner { scale, aligns, reads_cambi: job.models_read_cambi(), conditions, isa }
+        let (reads_cambi, converting) = (job.models_read_cambi(), job.converting());
+        Planner { scale, aligns, reads_cambi, converting, conditions, isa }
     }
 
     /// What is to be computed, if the settings are sound.
@@ -376,18 +382,21 @@ impl Comparison {
     pub(crate) fn settings_in_full(&self) -> Result<String> {
         let Self { request, converts_under_presets, frames, limit, .. } = self;
         let job = self.job()?;
-        let settings = self.settings(&job, &self.sources[1], self.planner(&job).aligns);
+        let settings =
+            [job.settings(), self.settings(&self.sources[1], self.planner(&job).aligns)].concat();
         Ok(format!("{:?}", (settings, &request.presets, converts_under_presets, frames, limit)))
     }
 
-    fn settings(&self, job: &Job, encode: &Source, aligns: bool) -> Vec<String> {
-        let mut settings = job.settings();
-        settings.extend((!aligns).then(|| "--align none".into()));
+    /// What decides an encode's scores beside the job, in words.
+    fn settings(&self, encode: &Source, aligns: bool) -> Vec<String> {
+        let mut settings = Vec::from_iter((!aligns).then(|| "--align none".into()));
         settings.extend(self.scale.map(|scale| format!("--scale {scale}")));
         for (side, source) in [("ref", &self.sources[0]), ("dist", encode)] {
             settings
                 .extend((source.skip > 0).then(|| format!("--frame_skip_{side} {}", source.skip)));
             settings.extend(source.filter.iter().map(|filter| format!("--filter_{side} {filter}")));
+            let is_given = source.colour != Colour::default();
+            settings.extend(is_given.then(|| format!("--color_*_{side} {}", source.colour)));
             settings.extend((!source.film_grain).then(|| "--no_film_grain".into()));
         }
         settings

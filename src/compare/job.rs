@@ -7,9 +7,19 @@ use super::notes::Note;
 use super::outcome::Row;
 use super::{FeatureSpec, ModelSpec, Plan, Preset};
 use crate::feature::{Adm, Cambi, Eotf, ExtractorInfo, Vif};
-use crate::{Encode, Feature, Format, Model, Scores};
+use crate::input::Facts;
+use crate::{ConversionTarget, Encode, Feature, Format, Model, Scores};
 
 pub(super) const DEFAULT_MODEL: &str = "vmaf_v0.6.1";
+pub(super) const DEFAULT_HDR_MODEL: &str = "hdr_vmaf_v1.1.8_3d0h";
+
+/// How much of a job measures the pictures as a model's own conversion leaves them.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Converting {
+    None,
+    Some,
+    All,
+}
 
 /// What the user has asked for.
 #[derive(Clone, Debug, Default)]
@@ -26,6 +36,8 @@ pub(super) struct Job {
     models: Vec<(String, Model)>,
     /// The features that are wanted for their own sake.
     features: Vec<Feature>,
+    /// Whether nobody chose the model.
+    has_default_model: bool,
     pub subsample: u32,
     pub notes: Vec<Note>,
 }
@@ -35,7 +47,8 @@ impl Job {
         let presets = request.presets.iter();
         let specs = presets.clone().flat_map(|preset| preset.models()).flat_map(str::parse);
         let mut specs: Vec<ModelSpec> = specs.chain(request.models.clone()).collect();
-        if specs.is_empty() && !request.features_only {
+        let has_default_model = specs.is_empty() && !request.features_only;
+        if has_default_model {
             specs.extend(format!("version={DEFAULT_MODEL}").parse());
         }
         let mut models = load_models(&specs)?;
@@ -53,7 +66,53 @@ impl Job {
             features.push(spec.feature().map_err(ComparisonError::of("bad preset"))?);
         }
         features.extend(request.features.clone());
-        Ok(Self { models, features, subsample: request.subsample.max(1), notes })
+        Ok(Self { models, features, has_default_model, subsample: request.subsample.max(1), notes })
+    }
+
+    /// Takes the default model for HDR if the videos are that, and else warns of models for SDR.
+    pub fn adapt_to(&mut self, videos: &[&Facts]) -> Result<()> {
+        let mut transfers = videos.iter().filter_map(|facts| facts.colour().transfer);
+        let Some(transfer) = transfers.clone().find(|transfer| transfer.is_hdr()) else {
+            return Ok(());
+        };
+        if self.has_default_model {
+            // Otherwise the pair is refused, for mixing the two.
+            if transfers.all(|transfer| transfer.is_hdr()) {
+                self.models =
+                    load_models(&Vec::from_iter(format!("version={DEFAULT_HDR_MODEL}").parse()))?;
+                self.notes.push(Note::routine(format!(
+                    "the video is HDR ({transfer}), so the default model is {DEFAULT_HDR_MODEL}"
+                )));
+            }
+            return Ok(());
+        }
+        let for_sdr = self.models.iter().filter(|(_, model)| model.conversion_target().is_none());
+        self.notes.extend(for_sdr.map(|(title, _)| {
+            Note::warning(format!(
+                "{title} is for SDR, and reads the {transfer} samples of this HDR video as if they \
+                 were SDR, so its score is not what viewers would give; {DEFAULT_HDR_MODEL} is for HDR"
+            ))
+        }));
+        Ok(())
+    }
+
+    fn targets(&self) -> impl Iterator<Item = Option<ConversionTarget>> {
+        self.all_features().map(|feature| feature.conversion_target())
+    }
+
+    pub fn converting(&self) -> Converting {
+        match self.targets().flatten().count() {
+            0 => Converting::None,
+            count if count < self.targets().count() => Converting::Some,
+            _ => Converting::All,
+        }
+    }
+
+    /// The pixels of a frame, for estimates of time. Converting one costs as much as measuring it.
+    pub fn pixels(&self, plan: &Plan) -> usize {
+        let area = |format: Format| format.width() * format.height();
+        let converted = self.targets().flatten().flat_map(|target| target.format(plan.format()));
+        converted.map(|format| 2 * area(format)).fold(area(plan.format()), usize::max)
     }
 
     fn model_features(&self) -> impl Iterator<Item = Feature> {
@@ -92,8 +151,10 @@ impl Job {
             })
     }
 
+    /// A model that converts is left out: it scores as in libvmaf, whatever the encode's size.
     pub fn models_read_cambi(&self) -> bool {
-        self.model_features().any(|feature| feature.extractor().name() == "cambi")
+        let mut as_planned = self.model_features().filter(|f| f.conversion_target().is_none());
+        as_planned.any(|feature| feature.extractor().name() == "cambi")
     }
 
     /// All of it that decides the scores, in words. Parts that merge must agree in it.
@@ -114,7 +175,7 @@ impl Job {
         self.models.iter().map(|(title, given)| {
             let (mut model, sets) = (given.clone(), |key: &str| given.sets_option("cambi", key));
             let sets_size = sets("enc_width") || sets("enc_height");
-            for (key, value) in &plan.cambi {
+            for (key, value) in plan.cambi.iter().filter(|_| given.conversion_target().is_none()) {
                 if !sets(key) && (key == "enc_bitdepth" || !sets_size) {
                     // The plan keeps within the options' limits.
                     let _ = model.overload("cambi", key, &value.to_string());
@@ -171,10 +232,19 @@ impl Job {
         let lines = width.min(height).max(width.max(height) * 9 / 16);
         let titles = self.models.iter().filter_map(|(title, _)| title.split(' ').next());
         let (mut notes, mut told) = (Vec::new(), Vec::new());
+        for (title, model) in &self.models {
+            if let Some(Ok(to)) = model.conversion_target().map(|target| target.format(format)) {
+                notes.push(Note::routine(format!(
+                    "{title} converts both videos to {to}, {}",
+                    to.colour()
+                )));
+            }
+        }
         for name in titles.filter(|&title| Model::builtin_names().any(|name| name == title)) {
             let display = if name.contains("_4k_") || name.contains("_2160") { 2160 } else { 1080 };
             let is_small = 5 * lines < 4 * display;
-            if (is_small || 4 * lines > 5 * display) && !told.contains(&display) {
+            let scales = name.starts_with("hdr_");
+            if !scales && (is_small || 4 * lines > 5 * display) && !told.contains(&display) {
                 told.push(display);
                 let (view, remedy) = match is_small {
                     true => ("a small window", String::new()),
@@ -188,13 +258,13 @@ impl Job {
                      on one; for the full screen use --scale {display}p{remedy}"
                 )));
             }
-            if let Some((version, rest)) =
-                name.strip_prefix("vmaf_v1.").and_then(|name| name.split_once('_'))
+            if let Some((family, rest)) = name.split_once("_v1.")
+                && let Some((version, rest)) = rest.split_once('_')
                 && let Some(rate) = rate.filter(|&rate| rate > 45.0 && !rest.starts_with("hfr"))
             {
                 notes.push(Note::routine(format!(
                     "{name} is for up to about 30 frames a second, so at {rate:.0} its score stands for \
-                     slowed motion; use --model vmaf_v1.{version}_hfr_{rest}"
+                     slowed motion; use --model {family}_v1.{version}_hfr_{rest}"
                 )));
             }
         }

@@ -122,9 +122,10 @@ impl Live {
         false
     }
 
-    fn start(&self, formats: [Format; 2]) -> Result<Running> {
+    fn start(&mut self, formats: [Format; 2]) -> Result<Running> {
         let facts = [0, 1].map(|side| Facts::new(&self.names[side], formats[side]));
-        let plan = self.planner.plan_by_tags(&facts, self.expectation.matrix)?;
+        self.job.adapt_to(&facts.each_ref())?;
+        let plan = self.planner.for_job(&self.job).plan_by_tags(&facts, self.expectation.matrix)?;
         let setup = self.setup(&plan)?;
         let builder = setup.share(1).encode(self.job.encode(&plan, 0..=u32::MAX));
         let mut scorer = builder.build().map_err(failure)?;
@@ -140,7 +141,7 @@ impl Live {
         if let Some(stream) = &expectation.stream {
             return hardware.cpu(job).on(stream.gpu().clone()).map_err(failure);
         }
-        let pixels = plan.format().width() * plan.format().height();
+        let pixels = job.pixels(plan);
         let gpu = match hardware.frames_before_gpu(job, pixels, 0.0, expectation.frames) {
             Some(0) => hardware.working_gpu(job, std::slice::from_ref(plan))?,
             _ => None,
@@ -174,7 +175,7 @@ impl Live {
             version: Version::V2,
             reference,
             encode,
-            settings: self.settings.clone(),
+            settings: [job.settings(), self.settings.clone()].concat(),
             extent: Extent { start: 0, end: *frames, is_last: true, seams, joints },
             backend: backend.clone(),
             rows: job.rows(plan, &scores).map_err(failure)?,

@@ -74,7 +74,7 @@ impl Planned {
             self.feeds[1..].iter().map(|feed| self.expected_frames(feed)).collect();
         let longest = expected.iter().try_fold(0, |most, &frames| Some(frames?.max(most)));
         let Context { job, hardware, plans, .. } = &self.context;
-        let pixels = plans.iter().map(|plan| plan.format().width() * plan.format().height()).sum();
+        let pixels = plans.iter().map(|plan| job.pixels(plan)).sum();
         let decoding = videos
             .iter()
             .filter(|video| video.clip.suits_nvdec() && is_long(&videos[0].clip, longest))

@@ -139,7 +139,10 @@ impl<'a> Scorers<'a> {
     fn input(&mut self, frame: &Frame, conversion: Conversion) -> Result<Input<'static>> {
         let conversion = conversion.adapted_to(frame.format);
         if conversion.is_identity() {
-            return Ok(frame.picture.clone());
+            return Ok(frame
+                .picture
+                .clone()
+                .with_colour(conversion.from.colour().or(frame.format.colour())));
         }
         let known = self.converters.iter().position(|known| known.conversion() == conversion);
         let place = match known {

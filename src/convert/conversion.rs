@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::encoding::Encoding;
+use super::recipe::Recipe;
 use crate::{Error, Format, Result};
 
 /// A rectangle of a picture, in luma samples.
@@ -120,7 +121,11 @@ impl Conversion {
 
     /// Whether the source can stand for the result.
     pub fn is_identity(&self) -> bool {
-        let [from, to] = Encoding::resolve(self.from, self.to);
+        self.is_identity_under(Recipe::Swscale)
+    }
+
+    pub(crate) fn is_identity_under(&self, recipe: Recipe) -> bool {
+        let [from, to] = Encoding::resolve(self.from, self.to, recipe);
         let layout = self.from.layout();
         (self.area, self.turn) == (Area::of(self.from), Turn::None)
             && self.from.without_colour() == self.to.without_colour()

@@ -2,6 +2,7 @@
 
 use super::affine::Affine;
 use super::fixed::CENTRE;
+use super::recipe::Recipe;
 use crate::{Format, Layout, Levels, Matrix, Primaries, Siting, Transfer};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -23,16 +24,22 @@ fn agree<T: Copy>([a, b]: [Option<T>; 2], default: T) -> [T; 2] {
 impl Encoding {
     /// Completes both sides so that they differ only where both are stated, or where one is RGB
     /// and the other cannot be.
-    pub fn resolve(from: Format, to: Format) -> [Self; 2] {
+    pub fn resolve(from: Format, to: Format, recipe: Recipe) -> [Self; 2] {
         let formats = [from, to];
         let stated = formats.map(Format::colour);
-        let transfers = agree(stated.map(|colour| colour.transfer), Transfer::Bt709);
+        let has_ictcp = stated.iter().any(|colour| colour.matrix == Some(Matrix::Ictcp));
+        let usual_transfer = if has_ictcp { Transfer::Pq } else { Transfer::Bt709 };
+        let transfers = agree(stated.map(|colour| colour.transfer), usual_transfer);
         let (usual_matrix, usual_primaries) = match transfers[0].is_hdr() {
             true => (Matrix::Bt2020, Primaries::Bt2020),
             false => (Matrix::Bt709, Primaries::Bt709),
         };
         let primaries = agree(stated.map(|colour| colour.primaries), usual_primaries);
-        let sitings = agree(stated.map(|colour| colour.siting), Siting::Centre);
+        let sitings = match recipe {
+            Recipe::Swscale => agree(stated.map(|colour| colour.siting), Siting::Centre),
+            // The models were trained so, whatever the files said.
+            Recipe::Zimg(_) => [Siting::Left; 2],
+        };
 
         let possible = |format: Format, matrix: Option<Matrix>| {
             matrix.filter(|&matrix| matrix != Matrix::Rgb || format.layout() == Layout::Yuv444)
@@ -53,25 +60,27 @@ impl Encoding {
             let usual = if is_rgb[side] { Levels::Full } else { Levels::Limited };
             stated[side].levels.or(other).unwrap_or(usual)
         });
+        // Within one range a change of depth is a shift, except that zimg keeps white at the peak.
+        let shifts = levels[0] == levels[1] && !(recipe.is_zimg() && levels[0] == Levels::Full);
         [0, 1].map(|side| Self {
             levels: levels[side],
             matrix: matrices[side],
             transfer: transfers[side],
             primaries: primaries[side],
             siting: sitings[side],
-            // Within one range, a change of depth is a shift.
-            depth: if levels[0] == levels[1] { from.depth() } else { formats[side].depth() },
+            depth: if shifts { from.depth() } else { formats[side].depth() },
         })
     }
 
     /// Whether equal R'G'B' values are the same light.
     pub fn has_same_light(self, other: Self) -> bool {
-        (self.transfer, self.primaries) == (other.transfer, other.primaries)
+        let light = |side: Self| (side.transfer, side.primaries, side.matrix == Matrix::Ictcp);
+        light(self) == light(other)
     }
 
     /// Whether equal working values are the same light.
     pub fn has_same_values(self, other: Self) -> bool {
-        self.has_same_light(other) && (self.levels, self.matrix) == (other.levels, other.matrix)
+        Self { siting: other.siting, ..self } == other
     }
 
     /// How far the first chroma sample lies right of and below the first luma sample.
@@ -85,7 +94,7 @@ impl Encoding {
         [offsets[0] * f64::from(across), offsets[1] * f64::from(down)]
     }
 
-    /// From R'G'B' between 0 and 1 to the planes' working values.
+    /// From R'G'B' between 0 and 1, or L'M'S' for ICtCp, to the planes' working values.
     pub fn encode(self) -> Affine {
         let full = f64::from(0x1_0000 - (0x1_0000 >> self.depth));
         let (black, luma_span, chroma_span) = match self.levels {
@@ -97,6 +106,15 @@ impl Encoding {
             Matrix::Rgb => {
                 return Affine::linear([[0.0, 1.0, 0.0], [0.0, 0.0, 1.0], [1.0, 0.0, 0.0]])
                     .then(Affine::diagonal([luma_span; 3], [black; 3]));
+            }
+            Matrix::Ictcp => {
+                let [ct, cp] = match self.transfer {
+                    Transfer::Hlg => [[3625.0, -7465.0, 3840.0], [9500.0, -9212.0, -288.0]],
+                    _ => [[6610.0, -13613.0, 7003.0], [17933.0, -17390.0, -543.0]],
+                };
+                let spans = [luma_span, chroma_span, chroma_span].map(|span| span / 4096.0);
+                return Affine::linear([[2048.0, 2048.0, 0.0], ct, cp])
+                    .then(Affine::diagonal(spans, [black, 0.0, 0.0]));
             }
             Matrix::Bt601 => (0.299, 0.114),
             Matrix::Bt709 => (0.2126, 0.0722),

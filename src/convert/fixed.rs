@@ -32,6 +32,14 @@ pub const fn half(bits: u32) -> i32 {
     1 << (bits - 1)
 }
 
+/// The terms of a weighted sum.
+pub fn products(
+    weights: &[i16],
+    values: impl IntoIterator<Item = i16>,
+) -> impl Iterator<Item = i32> {
+    weights.iter().zip(values).map(|(&weight, value)| i32::from(weight) * i32::from(value))
+}
+
 /// Drops the fraction of a weighted sum, and saturates.
 pub fn narrow(sum: i32, bits: u32) -> i16 {
     (sum >> bits).clamp(i16::MIN.into(), i16::MAX.into()) as i16

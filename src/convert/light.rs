@@ -4,7 +4,7 @@
 
 use super::affine::Affine;
 use super::encoding::Encoding;
-use crate::{Error, Primaries, Result, Transfer};
+use crate::{Matrix, Primaries, Transfer};
 
 /// A function of a positive `f32`, interpolated between points that its leading bits number.
 #[derive(Debug)]
@@ -48,23 +48,19 @@ pub struct Light {
 
 /// BT.2100's system gamma for a display of 1,000 cd/m², which is 1 in HDR's linear light here.
 const HLG_GAMMA: f64 = 1.2;
+/// The white of SDR, 100 cd/m², where it meets HDR.
+const SDR_WHITE: f64 = 0.1;
 const HLG: [f64; 3] = [0.17883277, 0.28466892, 0.55991073];
 const PQ_PEAK: f64 = 10.0;
 const PQ_M: [f64; 2] = [2610.0 / 16384.0, 2523.0 / 32.0];
 const PQ_C: [f64; 3] = [107.0 / 128.0, 2413.0 / 128.0, 2392.0 / 128.0];
 
 impl Light {
-    pub fn new(from: Encoding, to: Encoding) -> Result<Self> {
-        if from.transfer.is_hdr() != to.transfer.is_hdr() {
-            return Err(Error::InvalidArgument(format!(
-                "cannot convert the {} transfer to {}: HDR and SDR differ by a tone mapping",
-                from.transfer, to.transfer
-            )));
-        }
+    pub fn new(from: Encoding, to: Encoding) -> Self {
         let single = |map: Affine| map.0.map(|row| row.map(|value| value as f32));
         let gain = |side: Encoding, exponent: f64| {
             (side.transfer == Transfer::Hlg).then(|| Gain {
-                luminance: single(to_xyz(side.primaries))[1],
+                luminance: single(to_rgb(side).then(to_xyz(side.primaries)))[1],
                 curve: Curve::new(|luminance| luminance.powf(exponent)),
             })
         };
@@ -75,16 +71,17 @@ impl Light {
         };
         // PQ's light reaches 10, and curves end at 4.
         let headroom = if to.transfer == Transfer::Pq { PQ_PEAK } else { 1.0 };
-        let dim = Affine::diagonal([1.0 / headroom; 3], [0.0; 3]);
-        Ok(Self {
+        let unit = |side: Encoding| if side.transfer.is_hdr() { 1.0 } else { SDR_WHITE };
+        let dim = Affine::diagonal([unit(from) / unit(to) / headroom; 3], [0.0; 3]);
+        Self {
             to_rgb: single(from.encode().inverse()),
             to_linear: Curve::new(|signal| to_linear(from.transfer, signal).min(brightest)),
             to_display: gain(from, HLG_GAMMA - 1.0),
-            gamut: single(gamut(from.primaries, to.primaries).then(dim)),
+            gamut: single(mixing(from, to).then(dim)),
             to_scene: gain(to, 1.0 / HLG_GAMMA - 1.0),
             to_signal: Curve::new(|light| to_signal(to.transfer, light * headroom)),
             to_planes: single(to.encode().then(Affine::diagonal([1.0; 3], [0.5; 3]))),
-        })
+        }
     }
 }
 
@@ -141,6 +138,20 @@ fn to_xyz(primaries: Primaries) -> Affine {
     let rows = [corners.map(|c| c.0), corners.map(|c| c.1), corners.map(|(x, y)| 1.0 - x - y)];
     let strengths = Affine::linear(rows).inverse().apply([x / y, 1.0, (1.0 - x - y) / y]);
     Affine::diagonal(strengths, [0.0; 3]).then(Affine::linear(rows))
+}
+
+/// From the linear light that an encoding's transfer applies to, which is LMS for ICtCp, to RGB.
+fn to_rgb(side: Encoding) -> Affine {
+    let to_lms = [[1688.0, 2146.0, 262.0], [683.0, 2951.0, 462.0], [99.0, 309.0, 3688.0]];
+    match side.matrix {
+        Matrix::Ictcp => Affine::linear(to_lms.map(|row| row.map(|n| n / 4096.0))).inverse(),
+        _ => Affine::IDENTITY,
+    }
+}
+
+/// From the linear light of one encoding to that of another. Each row adds up to one.
+pub fn mixing(from: Encoding, to: Encoding) -> Affine {
+    to_rgb(from).then(gamut(from.primaries, to.primaries)).then(to_rgb(to).inverse())
 }
 
 /// Between linear RGBs. White stays white, by Bradford's adaptation.

@@ -10,10 +10,13 @@ mod cuda;
 mod encoding;
 mod filter;
 mod fixed;
+mod ictcp;
 mod light;
 mod plan;
+mod recipe;
 mod scalar;
 mod simd;
+mod target;
 #[cfg(test)]
 mod tests;
 #[cfg(feature = "compare")]
@@ -25,14 +28,18 @@ use std::sync::Arc;
 pub use conversion::{Area, Conversion, Turn};
 #[cfg(feature = "cuda")]
 pub(crate) use cuda::DeviceConverter;
+#[cfg(feature = "capi")]
+pub(crate) use filter::Kernel;
+pub(crate) use recipe::Recipe;
+pub use target::ConversionTarget;
 #[cfg(all(feature = "compare", feature = "cuda"))]
 pub(crate) use thumbnail::Thumbnailer;
 #[cfg(feature = "compare")]
 pub(crate) use thumbnail::{Thumbnail, View};
 
-use self::plan::Pass;
+use self::plan::{Colouring, Pass, Step};
 use crate::picture::Channels;
-use crate::{Error, Format, Isa, Picture, PicturePool, PictureRef, Result};
+use crate::{Error, Format, Isa, Layout, Picture, PictureRef, Result};
 
 /// Carries out a [`Conversion`], with the same result on every processor. Clones share its tables.
 ///
@@ -52,28 +59,37 @@ use crate::{Error, Format, Isa, Picture, PicturePool, PictureRef, Result};
 #[derive(Clone)]
 pub struct Converter(Arc<Prepared>);
 
+/// All that decides a converter's result.
+pub(crate) type ConverterKey = (Conversion, Recipe);
+
 struct Prepared {
     conversion: Conversion,
     isa: Isa,
-    first: Pass,
-    /// The pass after linear light, and the pictures that it reads.
-    second: Option<(Pass, PicturePool)>,
+    recipe: Recipe,
+    passes: Vec<Pass>,
 }
 
 impl Converter {
     /// Refuses an area outside the picture, HDR to or from SDR, and an unavailable `isa`.
     pub fn new(conversion: Conversion, isa: Isa) -> Result<Self> {
+        Self::following(Recipe::Swscale, conversion, isa)
+    }
+
+    pub(crate) fn following(recipe: Recipe, conversion: Conversion, isa: Isa) -> Result<Self> {
         if !isa.is_available() {
             return Err(Error::IsaUnavailable(isa));
         }
-        let (first, second) = plan::plan(conversion)?;
-        let second = second.map(|pass| (pass, PicturePool::new(first.to)));
-        Ok(Self(Arc::new(Prepared { conversion, isa, first, second })))
+        let passes = plan::plan(conversion, recipe)?;
+        Ok(Self(Arc::new(Prepared { conversion, isa, recipe, passes })))
     }
 
     /// What it does.
     pub fn conversion(&self) -> Conversion {
         self.0.conversion
+    }
+
+    pub(crate) fn key(&self) -> ConverterKey {
+        (self.0.conversion, self.0.recipe)
     }
 
     /// Fills `target`, of which no clone may exist. The pictures must have the conversion's sizes,
@@ -84,7 +100,7 @@ impl Converter {
 
     /// What making `channels` of the target reads of the source.
     pub(crate) fn reads(&self, channels: Channels) -> Channels {
-        self.0.first.reads(self.first_channels(channels))
+        self.0.passes.iter().rfold(channels, |made, pass| pass.reads(made))
     }
 
     /// Fills `channels` of `target`, and leaves its other planes.
@@ -98,17 +114,39 @@ impl Converter {
         if target.is_shared() {
             return Err(Error::InvalidPicture("a shared picture cannot be written".to_owned()));
         }
-        let Some((second, pool)) = &self.0.second else {
-            return self.run(&self.0.first, source, target, channels);
-        };
-        let mut between = pool.get()?;
-        self.run(&self.0.first, source, &mut between, self.first_channels(channels))?;
-        self.run(second, between.view(), target, channels)
+        if let Some(Colouring::Ictcp(matrices)) = self.same_size_colouring()
+            && channels == Channels::ALL
+            && let Some(task) =
+                simd::SameSize::new(matrices, source, self.0.conversion.area, target)
+            && let Some(outcome) = self.0.isa.dispatch(task)
+        {
+            return outcome;
+        }
+        let steps = &self.steps(channels);
+        let outcome = self.0.isa.dispatch(simd::Task { steps, source, target });
+        outcome.unwrap_or_else(|| scalar::convert(steps, source, target))
     }
 
-    /// What the first pass makes, so that the target gets `channels`.
-    fn first_channels(&self, channels: Channels) -> Channels {
-        self.0.second.as_ref().map_or(channels, |(second, _)| second.reads(channels))
+    /// The work that makes `channels` of the target, in order.
+    fn steps(&self, mut channels: Channels) -> Vec<Step<'_>> {
+        let mut steps = Vec::new();
+        for pass in self.0.passes.iter().rev() {
+            steps.insert(0, (pass, pass.grids(channels).collect()));
+            channels = pass.reads(channels);
+        }
+        steps
+    }
+
+    /// The colouring, if all else that it does is to take 4:2:0 to 4:4:4 and back, at 16 bits. That is
+    /// an HDR model's work on video of its display's size, and has kernels of its own.
+    fn same_size_colouring(&self) -> Option<&Colouring> {
+        let (Conversion { from, area, turn, to }, recipe) = self.key();
+        let suits = recipe.is_zimg()
+            && [from.layout(), to.layout()] == [Layout::Yuv420; 2]
+            && (turn, area.width, area.height, 16)
+                == (Turn::None, to.width(), to.height(), to.depth())
+            && (area.x | area.y | area.width | area.height) % 2 == 0;
+        suits.then(|| &self.0.passes[0].colouring)
     }
 
     fn check(&self, source: Format, target: Format) -> Result<()> {
@@ -119,22 +157,6 @@ impl Converter {
             }
         }
         Ok(())
-    }
-
-    fn run(
-        &self,
-        pass: &Pass,
-        source: PictureRef,
-        target: &mut Picture,
-        channels: Channels,
-    ) -> Result<()> {
-        pass.grids(channels).try_for_each(|grid| {
-            let task = simd::Task { pass, grid: &grid, source, target };
-            self.0
-                .isa
-                .dispatch(task)
-                .unwrap_or_else(|| scalar::convert(pass, &grid, source, target))
-        })
     }
 }
 

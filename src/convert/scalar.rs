@@ -1,13 +1,25 @@
 //! The definition of a conversion.
 
 use super::filter::Filter;
-use super::fixed::{FILTER_BITS, MIX_BITS, SHORT_BITS, half, narrow, to_sample, to_working};
+use super::fixed::{
+    FILTER_BITS, MIX_BITS, SHORT_BITS, half, narrow, products, to_sample, to_working,
+};
 use super::light::{Curve, Gain, Light};
-use super::plan::{Colouring, Grid, Pass, Resampling};
+use super::plan::{Colouring, Grid, Pass, Resampling, Step};
 use crate::memory::Buffer;
-use crate::{Picture, PictureRef, Result};
+use crate::{Picture, PictureRef, PlaneMut, Result};
 
-pub fn convert(pass: &Pass, grid: &Grid, source: PictureRef, target: &mut Picture) -> Result<()> {
+pub fn convert(steps: &[Step], source: PictureRef, target: &mut Picture) -> Result<()> {
+    let [(pass, grids), later @ ..] = steps else { return Ok(()) };
+    if later.is_empty() {
+        return grids.iter().try_for_each(|grid| fill(pass, grid, source, target));
+    }
+    let mut between = Picture::new(pass.to)?;
+    convert(&steps[..1], source, &mut between)?;
+    convert(later, between.view(), target)
+}
+
+fn fill(pass: &Pass, grid: &Grid, source: PictureRef, target: &mut Picture) -> Result<()> {
     let mut planes: [Option<Buffer<i16>>; 3] = Default::default();
     for (plane, resampling) in grid.sources.iter().enumerate() {
         if let Some(resampling) = resampling {
@@ -15,13 +27,16 @@ pub fn convert(pass: &Pass, grid: &Grid, source: PictureRef, target: &mut Pictur
         }
     }
     let (depth, bytes) = (pass.to.depth(), pass.to.sample_bytes());
-    for plane in grid.targets.clone() {
-        for (y, row) in target.plane_mut::<u8>(plane).rows().enumerate() {
-            for (x, sample) in row.chunks_exact_mut(bytes).enumerate() {
-                let at =
-                    |plane: &Option<Buffer<_>>| plane.as_ref().map_or(0, |p| p[y * grid.width + x]);
-                let value = colour(&pass.colouring, planes.each_ref().map(at), plane);
-                sample.copy_from_slice(&to_sample(value, depth).to_le_bytes()[..bytes]);
+    let mut rows = target.planes_mut().map(PlaneMut::padded_rows);
+    for y in 0..grid.height {
+        let rows = [0, 1, 2].map(|plane| rows[plane].next().unwrap_or_default());
+        for x in 0..grid.width {
+            let at =
+                |plane: &Option<Buffer<_>>| plane.as_ref().map_or(0, |p| p[y * grid.width + x]);
+            let values = colour(&pass.colouring, planes.each_ref().map(at));
+            for plane in grid.targets.clone() {
+                let sample = to_sample(values[plane], depth).to_le_bytes();
+                rows[plane][x * bytes..][..bytes].copy_from_slice(&sample[..bytes]);
             }
         }
     }
@@ -32,7 +47,7 @@ pub fn convert(pass: &Pass, grid: &Grid, source: PictureRef, target: &mut Pictur
 fn resample(
     picture: PictureRef,
     plane: usize,
-    Resampling { window, across, down, is_short }: &Resampling,
+    resampling @ Resampling { window, across, down, is_short, .. }: &Resampling,
     grid: &Grid,
 ) -> Result<Buffer<i16>> {
     let ([width, height], depth) = (window.size(), picture.format().depth());
@@ -45,9 +60,12 @@ fn resample(
         to_working(sample, depth)
     };
     let across = across.as_ref().map(|across| &across.filter);
-    let rows = tabulate(grid.width, height, |x, y| filter(across, false, x, |x| load(x, y)))?;
+    let rows =
+        tabulate(grid.width, height, |x, y| filter(resampling, across, false, x, |x| load(x, y)))?;
     tabulate(grid.width, grid.height, |x, y| {
-        filter(down.as_ref(), *is_short, y, |y| rows[y.min(height - 1) * grid.width + x])
+        filter(resampling, down.as_ref(), *is_short, y, |y| {
+            rows[y.min(height - 1) * grid.width + x]
+        })
     })
 }
 
@@ -60,6 +78,7 @@ fn tabulate(width: usize, height: usize, at: impl Fn(usize, usize) -> i16) -> Re
 }
 
 fn filter(
+    resampling: &Resampling,
     filter: Option<&Filter>,
     is_short: bool,
     target: usize,
@@ -69,21 +88,18 @@ fn filter(
     let round = |product: i32| (product + half(SHORT_BITS)) >> SHORT_BITS << SHORT_BITS;
     let products = products(filter.weights(target), (filter.starts[target]..).map(source));
     let sum: i32 = if is_short { products.map(round).sum() } else { products.sum() };
-    narrow(sum + half(FILTER_BITS), FILTER_BITS)
+    narrow(sum + resampling.rounding(), FILTER_BITS) & resampling.kept_bits()
 }
 
-fn products(weights: &[i16], values: impl IntoIterator<Item = i16>) -> impl Iterator<Item = i32> {
-    weights.iter().zip(values).map(|(&weight, value)| i32::from(weight) * i32::from(value))
-}
-
-fn colour(colouring: &Colouring, values: [i16; 3], plane: usize) -> i16 {
+fn colour(colouring: &Colouring, values: [i16; 3]) -> [i16; 3] {
     match colouring {
-        Colouring::Keep => values[plane],
-        Colouring::Mix(mixes) => narrow(
-            products(&mixes[plane].weights, values).sum::<i32>() + mixes[plane].offset,
-            MIX_BITS,
-        ),
-        Colouring::Light(light) => relight(light, values.map(f32::from))[plane].floor() as i16,
+        Colouring::Keep => values,
+        Colouring::Mix(mixes) => mixes
+            .map(|mix| narrow(products(&mix.weights, values).sum::<i32>() + mix.offset, MIX_BITS)),
+        Colouring::Light(light) => {
+            relight(light, values.map(f32::from)).map(|value| value.floor() as i16)
+        }
+        Colouring::Ictcp(matrices) => matrices.convert(values),
     }
 }
 

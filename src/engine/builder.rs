@@ -115,7 +115,7 @@ impl ScorerBuilder {
         let ledgers = self.encodes.iter().chain(&alone);
         let ledgers = ledgers.map(|encode| encode.ledger(&self.common, self.subsample));
         let cpu = Box::new(Cpu::new(self.isa, self.threads));
-        let scorer = Scorer::new(ledgers.collect::<Result<_>>()?, cpu);
+        let scorer = Scorer::new(ledgers.collect::<Result<_>>()?, cpu, self.isa);
         #[cfg(feature = "cuda")]
         let scorer = self.gpu.apply(scorer)?;
         Ok(scorer)

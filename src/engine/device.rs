@@ -10,7 +10,8 @@ use crate::{Format, PicturePool, Result};
 
 /// Measures frames: the CPU's threads, or a GPU with those beside it.
 pub(super) trait Device: Any + Send {
-    /// Makes ready to run `extractors` for a number of encodes. Nothing is in flight.
+    /// Makes ready to run `extractors` for a number of encodes, on pictures no larger than
+    /// `format`. Nothing is in flight.
     fn prepare(&mut self, extractors: &[Built], format: Format, encodes: usize) -> Result<()>;
 
     /// Refuses a picture that it cannot reach.

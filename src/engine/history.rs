@@ -1,17 +1,20 @@
 //! The earlier pictures that metrics between frames read.
 
+use std::collections::HashMap;
+
 use super::order::Order;
+use crate::ConversionTarget;
 use crate::extractor::{Frame, HISTORY};
 
 /// The previous frame first.
 type Earlier<P> = [Option<P>; HISTORY];
 
-/// The earlier references and distorted pictures of each encode.
-pub(super) struct History<P>(Vec<[Earlier<P>; 2]>);
+/// The earlier references and distorted pictures of each encode, in each rendition.
+pub(super) struct History<P>(HashMap<(usize, Option<ConversionTarget>), [Earlier<P>; 2]>);
 
 impl<P> Default for History<P> {
     fn default() -> Self {
-        Self(Vec::new())
+        Self(HashMap::new())
     }
 }
 
@@ -24,9 +27,9 @@ impl<P: Clone> History<P> {
         recall: impl Fn(&'a P) -> Option<Q>,
     ) -> Vec<Frame<Q>> {
         let frames = order.pairs.iter().zip(&pictures[1..]).map(|(pair, distorted)| {
-            let earlier = |side: usize| {
-                std::array::from_fn(|age| recall(self.0.get(pair.encode)?[side][age].as_ref()?))
-            };
+            let known = self.0.get(&(pair.encode, order.target));
+            let earlier =
+                |side: usize| std::array::from_fn(|age| recall(known?[side][age].as_ref()?));
             Frame {
                 reference: pictures[0].clone(),
                 distorted: distorted.clone(),
@@ -40,10 +43,10 @@ impl<P: Clone> History<P> {
     /// Keeps as many pictures as later frames read. `picture` gives the order's by their place.
     pub fn remember(&mut self, order: &Order, picture: impl Fn(usize) -> Option<P>) {
         for (pair, place) in order.pairs.iter().zip(1..) {
-            self.0.resize_with(self.0.len().max(pair.encode + 1), Default::default);
+            let known = self.0.entry((pair.encode, order.target)).or_default();
             let needs = order.needs(pair);
             let sides = [(0, needs.earlier_reference), (place, needs.earlier_distorted)];
-            for (earlier, (place, depth)) in self.0[pair.encode].iter_mut().zip(sides) {
+            for (earlier, (place, depth)) in known.iter_mut().zip(sides) {
                 earlier.rotate_right(1);
                 earlier[0] = picture(place);
                 earlier[depth..].fill(None);

@@ -4,7 +4,8 @@
 use crate::DevicePicture;
 use crate::picture::Channels;
 use crate::{
-    ArrayPicture, Converter, Error, Format, Picture, PicturePool, PictureRef, Result, SemiPlanarRef,
+    ArrayPicture, Colour, Converter, Error, Format, Picture, PicturePool, PictureRef, Result,
+    SemiPlanarRef,
 };
 
 /// A picture as [`Scorer::push`](crate::Scorer::push) takes it. Each form converts into this.
@@ -49,9 +50,27 @@ impl Input<'_> {
     pub fn converted(picture: impl Into<Self>, converter: &Converter) -> Self {
         let (source, conversion) = (picture.into(), converter.conversion());
         if conversion.is_identity() && source.format() == conversion.from.without_colour() {
-            return source;
+            let colour = conversion.from.colour().or(source.tagged_format().colour());
+            return source.with_colour(colour);
         }
         Self::Converted { source: Box::new(source), converter: converter.clone() }
+    }
+
+    /// States the colour of the stored picture, in place of that in its format. A model with a
+    /// [`ConversionTarget`](crate::ConversionTarget) needs it.
+    #[must_use]
+    pub fn with_colour(self, colour: Colour) -> Self {
+        match self {
+            Self::Borrowed(picture) => picture.with_colour(colour).into(),
+            Self::Owned(picture) => picture.with_colour(colour).into(),
+            Self::Array(picture) => picture.with_colour(colour).into(),
+            Self::SemiPlanar(picture) => picture.with_colour(colour).into(),
+            #[cfg(feature = "cuda")]
+            Self::Device(picture) => picture.with_colour(colour).into(),
+            Self::Converted { source, converter } => {
+                Self::Converted { source: Box::new(source.with_colour(colour)), converter }
+            }
+        }
     }
 
     /// Refuses it unless it has the `expected` format, and any source that of its converter.
@@ -64,8 +83,12 @@ impl Input<'_> {
         source.check_format(side, converter.conversion().from.without_colour())
     }
 
-    /// The format as it is scored: colour tags make no difference.
+    /// The format as it is scored: colour tags make no difference to an extractor.
     pub(super) fn format(&self) -> Format {
+        self.tagged_format().without_colour()
+    }
+
+    pub(super) fn tagged_format(&self) -> Format {
         match self {
             Self::Borrowed(picture) => picture.format(),
             Self::Owned(picture) => picture.format(),
@@ -75,7 +98,6 @@ impl Input<'_> {
             Self::Device(picture) => picture.format(),
             Self::Converted { converter, .. } => converter.conversion().to,
         }
-        .without_colour()
     }
 
     pub(super) fn is_on_device(&self) -> bool {
@@ -89,7 +111,7 @@ impl Input<'_> {
     }
 
     /// The planes, if they are in host memory and ready to score.
-    pub(super) fn view(&self) -> Option<PictureRef<'_>> {
+    pub(crate) fn view(&self) -> Option<PictureRef<'_>> {
         match self {
             Self::Borrowed(picture) => Some(*picture),
             Self::Owned(picture) => Some(picture.view()),

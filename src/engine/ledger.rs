@@ -9,7 +9,7 @@ use super::queue::Sums;
 use crate::extractor::{Built, Erased, Needs};
 use crate::memory::make_room;
 use crate::score::{Outlet, Store};
-use crate::{Error, Feature, Model, Result, Scores};
+use crate::{Error, Feature, Model, Result, Scores, Series};
 
 /// An encode's use of one extractor.
 struct Account {
@@ -57,15 +57,23 @@ impl Ledger {
     }
 
     pub fn add_feature(&mut self, feature: &Feature) -> Result<()> {
-        self.requests.add(feature.checked()?);
-        Ok(())
+        self.requests.add(feature.checked()?).map(drop)
     }
 
     pub fn add_model(&mut self, model: &Model) -> Result<()> {
-        let features = model.features()?;
-        let suffixes: Vec<_> = features.into_iter().map(|f| self.requests.add(f)).collect();
-        self.models.push(self.scores.bind(model, Some(&suffixes))?);
+        let suffixes = model.features()?.into_iter().map(|feature| self.requests.add(feature));
+        self.models.push(self.scores.bind(model, &suffixes.collect::<Result<Vec<_>>>()?)?);
         Ok(())
+    }
+
+    /// Applies any model to the stored scores.
+    pub fn predict(
+        &mut self,
+        model: &Model,
+        frames: RangeInclusive<u32>,
+    ) -> Result<Vec<Series<'_>>> {
+        let suffixes = model.features()?.into_iter().map(|f| self.requests.suffix_of(f));
+        self.scores.predict_range(model, &suffixes.collect::<Result<Vec<_>>>()?, frames)
     }
 
     /// Starts to use one of the extractors that were built for its requests.

@@ -13,6 +13,7 @@ mod order;
 mod plan;
 mod queue;
 mod recent;
+mod rendition;
 mod workers;
 
 use std::fmt;
@@ -26,18 +27,24 @@ pub use ledger::FrameScores;
 use crate::error::contain;
 use crate::feature::LONGEST_LEADS;
 use crate::picture::recycler;
-use crate::{Error, Feature, Format, Model, PicturePool, Result, Scores, Series};
+use crate::{
+    ConversionTarget, Error, Feature, Format, Isa, Model, PicturePool, Result, Scores, Series,
+};
 use device::Device;
 use ledger::Ledger;
 use order::{Order, Pair};
 use plan::Extractors;
 use queue::{Pending, Queue};
+use rendition::{Renditions, measured};
 
 /// Scores a distorted video against its reference, a frame at a time.
 ///
 /// With threads or a GPU, [`push`](Self::push) returns before its frame is scored, and waits only
 /// when enough frames are in flight. An error in that work comes from a later call, and from every
 /// call after it.
+///
+/// A model with a [`ConversionTarget`] converts the pictures by itself, and needs their colour. If
+/// all that is scored does so, they need only have one shape, and not one format.
 ///
 /// One scorer can take several [`Encode`]s. Methods that name no encode are then of the first.
 ///
@@ -57,6 +64,7 @@ pub struct Scorer {
     ledgers: Vec<Ledger>,
     extractors: Extractors,
     format: Option<Format>,
+    renditions: Renditions,
     device: Box<dyn Device>,
     queue: Queue,
     failure: Option<Error>,
@@ -75,12 +83,13 @@ impl Scorer {
         ScorerBuilder::default()
     }
 
-    fn new(ledgers: Vec<Ledger>, device: Box<dyn Device>) -> Self {
+    fn new(ledgers: Vec<Ledger>, device: Box<dyn Device>, isa: Isa) -> Self {
         let (extractors, format, queue, failure) = Default::default();
         Self {
             ledgers,
             extractors,
             format,
+            renditions: Renditions::new(isa),
             device,
             queue,
             failure,
@@ -111,7 +120,23 @@ impl Scorer {
     /// from the first frame on, and is `true` until then.
     pub fn reads_chroma(&self) -> bool {
         let reads = |ledger: &Ledger| ledger.needs().channels().iter().any(|read| read.chroma);
-        !self.is_planned() || self.ledgers.iter().any(reads)
+        !self.is_planned() || self.converts() || self.ledgers.iter().any(reads)
+    }
+
+    /// Whether a model converts the pictures, so that they must state their colour.
+    pub fn converts(&self) -> bool {
+        self.targets().iter().any(Option::is_some)
+    }
+
+    /// The renditions that are measured, each once. `None` is the pictures as they are given, and
+    /// comes first.
+    fn targets(&self) -> Vec<Option<ConversionTarget>> {
+        let mut targets = Vec::new();
+        for target in self.ledgers.iter().flat_map(|ledger| ledger.requests.targets()) {
+            targets.extend((!targets.contains(&target)).then_some(target));
+        }
+        targets.sort_by_key(Option::is_some);
+        if targets.is_empty() { vec![None] } else { targets }
     }
 
     /// Ends the range of [`ScorerBuilder::frames`] early, so that another scorer can take over.
@@ -181,35 +206,64 @@ impl Scorer {
 
     /// `inputs` has the reference, and then the picture of each encode's frame.
     fn submit(&mut self, frames: &[(usize, u32)], inputs: Vec<Input>) -> Result<()> {
-        let format = self.admit(frames, &inputs)?;
+        let targets = self.targets();
+        let format = self.admit(frames, &inputs, targets[0].is_none())?;
         if frames.is_empty() {
             return Ok(());
         }
+        let (is_on_device, logged) =
+            (inputs.iter().any(Input::is_on_device), measured(targets[0], format)?);
+        let renditions = self.render(inputs, &targets, format)?;
         let is_first = self.format.is_none();
         if is_first || !self.is_planned() {
             self.plan(format)?;
         }
         // A caller that leaves chroma unwritten on the GPU hears of it at once.
-        let waits = is_first && self.reads_chroma() && inputs.iter().any(Input::is_on_device);
+        let waits = is_first && self.reads_chroma() && is_on_device;
         self.guard(|Self { ledgers, extractors, device, queue, .. }| {
             let pairs = frames.iter().map(|&(encode, frame)| {
-                ledgers[encode].scores.format = Some(format);
+                ledgers[encode].scores.format = Some(logged);
                 let extractors = ledgers[encode].enter(frame);
                 Pair { encode, frame, sequence: queue.open(encode, frame), extractors }
             });
-            let order = Order { extractors: &extractors.built, pairs: pairs.collect() };
-            device.start(&order, inputs, queue)
+            let order =
+                Order { extractors: &extractors.built, pairs: pairs.collect(), target: None };
+            targets.into_iter().zip(renditions).try_for_each(|(target, inputs)| {
+                let ours = order.only(|index| extractors.target(index) == target);
+                device.start(&Order { target, ..ours }, inputs, queue)
+            })
         })?;
         let open = self.ledgers.iter().filter(|ledger| !ledger.flushed).count();
         self.drain(if waits { 0 } else { self.device.depth(open) })
     }
 
-    /// Refuses a submission without harm to the scorer.
-    fn admit(&mut self, frames: &[(usize, u32)], inputs: &[Input]) -> Result<Format> {
+    /// The pictures as each of `targets` wants them.
+    fn render<'a>(
+        &mut self,
+        inputs: Vec<Input<'a>>,
+        targets: &[Option<ConversionTarget>],
+        format: Format,
+    ) -> Result<Vec<Vec<Input<'a>>>> {
+        let mut renditions = Vec::new();
+        for &target in targets.iter().flatten() {
+            let render = |(side, input)| self.renditions.of(input, side, target, format);
+            renditions.push(sides().zip(&inputs).map(render).collect::<Result<_>>()?);
+        }
+        Ok(targets[0].is_none().then_some(inputs).into_iter().chain(renditions).collect())
+    }
+
+    /// Refuses a submission without harm to the scorer. Pictures that are measured as they are given
+    /// must all have one format.
+    fn admit(
+        &mut self,
+        frames: &[(usize, u32)],
+        inputs: &[Input],
+        as_given: bool,
+    ) -> Result<Format> {
         self.failure.clone().map_or(Ok(()), Err)?;
         let expected = self.format.unwrap_or(inputs[0].format());
-        for (place, input) in inputs.iter().enumerate() {
-            let side = if place == 0 { "reference" } else { "distorted" };
+        for (side, input) in sides().zip(inputs) {
+            let expected = if as_given { expected } else { input.format() };
             self.device.admit(input.check_format(side, expected)?)?;
         }
         for (place, &(encode, frame)) in frames.iter().enumerate() {
@@ -236,8 +290,10 @@ impl Scorer {
             built.into_iter().for_each(|built| ledger.adopt(built, &mut self.extractors));
         }
         self.format = Some(format);
+        let formats = self.targets().into_iter().flat_map(|target| measured(target, format));
+        let largest = formats.chain([format]).max_by_key(|format| format.width() * format.height());
         self.guard(|Self { device, extractors, ledgers, .. }| {
-            device.prepare(&extractors.built, format, ledgers.len())
+            device.prepare(&extractors.built, largest.unwrap_or(format), ledgers.len())
         })
     }
 
@@ -305,7 +361,7 @@ impl Scorer {
         frames: RangeInclusive<u32>,
     ) -> Result<Vec<Series<'_>>> {
         self.scores_through(*frames.end())?;
-        self.ledgers[0].scores.predict_range(model, frames)
+        self.ledgers[0].predict(model, frames)
     }
 
     /// Ends every encode, and waits for all scores.
@@ -333,6 +389,11 @@ impl Scorer {
             Err(error) => Err(error),
         }
     }
+}
+
+/// What messages call each picture of a submission.
+fn sides() -> impl Iterator<Item = &'static str> {
+    std::iter::once("reference").chain(std::iter::repeat("distorted"))
 }
 
 impl fmt::Debug for Scorer {

@@ -2,7 +2,7 @@
 
 use crate::extractor::{Built, Needs};
 use crate::picture::Channels;
-use crate::{Converter, Error, Format};
+use crate::{ConversionTarget, Converter, Error, Format};
 
 /// One encode's frame, against the order's reference picture.
 pub(super) struct Pair {
@@ -18,6 +18,8 @@ pub(super) struct Pair {
 pub(super) struct Order<'a> {
     pub extractors: &'a [Built],
     pub pairs: Vec<Pair>,
+    /// What the pictures have been converted to for a model, if anything.
+    pub target: Option<ConversionTarget>,
 }
 
 impl Order<'_> {
@@ -47,19 +49,17 @@ impl Order<'_> {
         };
         (0..self.extractors.len()).map(users).filter(|(_, places)| !places.is_empty())
     }
-}
 
-#[cfg(feature = "cuda")]
-impl Order<'_> {
     /// The same pairs, with only the extractors that `keep` accepts.
-    pub fn only(&self, keep: impl Fn(&Built) -> bool) -> Self {
+    pub fn only(&self, keep: impl Fn(usize) -> bool) -> Self {
         let pairs = self.pairs.iter().map(|pair| {
-            let kept = pair.extractors.iter().filter(|&&index| keep(&self.extractors[index]));
+            let kept = pair.extractors.iter().filter(|&&index| keep(index));
             Pair { extractors: kept.copied().collect(), ..*pair }
         });
-        Self { extractors: self.extractors, pairs: pairs.collect() }
+        Self { pairs: pairs.collect(), ..*self }
     }
 
+    #[cfg(feature = "cuda")]
     pub fn is_idle(&self) -> bool {
         self.pairs.iter().all(|pair| pair.extractors.is_empty())
     }
@@ -82,6 +82,13 @@ impl Reading {
     /// What is read of the picture from which `converter` makes this one.
     pub fn before(self, converter: &Converter) -> Self {
         Self { channels: converter.reads(self.channels), ..self }
+    }
+
+    /// What is read of the stored picture, if `converter` makes every plane of this one from it.
+    #[cfg(feature = "cuda")]
+    pub fn of_stored(self, converter: Option<&Converter>) -> Self {
+        converter
+            .map_or(self, |converter| Self { channels: Channels::ALL, ..self }.before(converter))
     }
 
     /// The refusal of a picture that has too many samples above its peak.

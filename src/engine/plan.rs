@@ -1,8 +1,9 @@
 //! From an encode's requests to the extractors that serve them.
 
+use super::rendition::measured;
 use crate::extractor::Built;
 use crate::score::Outlet;
-use crate::{Feature, Format, Result};
+use crate::{ConversionTarget, Feature, Format, Result};
 
 /// The extractors of all encodes. Encodes that make the same requests of one share it.
 #[derive(Default)]
@@ -25,6 +26,11 @@ impl Extractors {
         index
     }
 
+    /// What an extractor measures in place of the pictures as they are given.
+    pub fn target(&self, index: usize) -> Option<ConversionTarget> {
+        self.requests[index][0].conversion_target()
+    }
+
     pub fn name(&self, index: usize) -> &'static str {
         self.requests[index][0].extractor().name()
     }
@@ -40,16 +46,26 @@ pub(super) struct Requests {
 
 impl Requests {
     /// Adds a checked request, and returns the suffix of its metrics.
-    pub fn add(&mut self, feature: Feature) -> String {
-        let index = self.features.iter().position(|known| *known == feature).unwrap_or_else(|| {
-            self.features.push(feature);
-            self.features.len() - 1
-        });
-        self.suffix(index)
+    pub fn add(&mut self, feature: Feature) -> Result<String> {
+        let (feature, second) = feature.by_distance()?;
+        for new in std::iter::once(&feature).chain(&second) {
+            self.features.extend((!self.features.contains(new)).then(|| new.clone()));
+        }
+        Ok(self.suffix(self.features.iter().take_while(|known| **known != feature).count()))
     }
 
     fn suffix(&self, index: usize) -> String {
         self.features[index].suffix_after(&self.features[..index])
+    }
+
+    /// The suffix that a request has, or would get.
+    pub fn suffix_of(&self, feature: Feature) -> Result<String> {
+        Self { features: self.features.clone(), planned: 0 }.add(feature)
+    }
+
+    /// What each request measures in place of the pictures as they are given.
+    pub fn targets(&self) -> impl Iterator<Item = Option<ConversionTarget>> {
+        self.features.iter().map(Feature::conversion_target)
     }
 
     pub fn are_planned(&self) -> bool {
@@ -59,11 +75,13 @@ impl Requests {
     /// Extractors for the requests that have none, in the order of their first requests.
     pub fn build(&self, format: Format) -> Result<Vec<Built>> {
         let mut all = Vec::new();
-        for extractor in crate::feature::extractors() {
-            let new = self.features.iter().enumerate().skip(self.planned);
-            let ours = new.filter(|(_, feature)| feature.extractor() == extractor);
+        let mut new: Vec<_> = self.features.iter().enumerate().skip(self.planned).collect();
+        while let Some(&(_, first)) = new.first() {
+            let kind = |feature: &Feature| (feature.extractor(), feature.conversion_target());
+            let ours = new.extract_if(.., |(_, feature)| kind(feature) == kind(first));
             let (indices, values): (Vec<_>, Vec<_>) = ours.map(|(i, f)| (i, f.values())).unzip();
-            for mut built in (extractor.build)(&values, format)? {
+            let (extractor, target) = kind(first);
+            for mut built in (extractor.build)(&values, measured(target, format)?)? {
                 built.requests.iter_mut().for_each(|request| *request = indices[*request]);
                 all.push(built);
             }

@@ -18,13 +18,17 @@ pub(crate) struct Frame<P> {
 }
 
 impl<P> Frame<P> {
-    pub fn try_map<'a, Q, E>(&'a self, f: impl Fn(&'a P) -> Result<Q, E>) -> Result<Frame<Q>, E> {
-        let earlier = |[first, second]: &'a [Option<P>; HISTORY]| {
-            Ok([first.as_ref().map(&f).transpose()?, second.as_ref().map(&f).transpose()?])
+    pub fn try_map<'a, Q, E>(
+        &'a self,
+        mut f: impl FnMut(&'a P) -> Result<Q, E>,
+    ) -> Result<Frame<Q>, E> {
+        let (reference, distorted) = (f(&self.reference)?, f(&self.distorted)?);
+        let mut earlier = |[first, second]: &'a [Option<P>; HISTORY]| {
+            Ok([first.as_ref().map(&mut f).transpose()?, second.as_ref().map(&mut f).transpose()?])
         };
         Ok(Frame {
-            reference: f(&self.reference)?,
-            distorted: f(&self.distorted)?,
+            reference,
+            distorted,
             earlier_reference: earlier(&self.earlier_reference)?,
             earlier_distorted: earlier(&self.earlier_distorted)?,
         })

@@ -4,7 +4,7 @@ use super::{ExtractorInfo, OptionInfo, Value, extractors};
 use crate::error::contain;
 use crate::extractor::{Effect, Kind};
 use crate::fingerprint::Fingerprint;
-use crate::{Error, Map, PictureRef, Result};
+use crate::{ConversionTarget, Error, Map, PictureRef, Result};
 
 /// An extractor with its options.
 ///
@@ -20,6 +20,8 @@ pub struct Feature {
     extractor: &'static ExtractorInfo,
     /// One for each of the extractor's options.
     values: Vec<Value>,
+    /// What it measures in place of the pictures as they are given.
+    target: Option<ConversionTarget>,
 }
 
 impl Feature {
@@ -30,7 +32,8 @@ impl Feature {
     }
 
     pub(crate) fn with_defaults(extractor: &'static ExtractorInfo) -> Self {
-        Self { extractor, values: extractor.options().iter().map(OptionInfo::default).collect() }
+        let values = extractor.options().iter().map(OptionInfo::default).collect();
+        Self { extractor, values, target: None }
     }
 
     /// From a typed struct. [`Self::checked`] has yet to see the values.
@@ -72,6 +75,27 @@ impl Feature {
         contain(|| draw(self.checked()?.values(), [reference, distorted]))
     }
 
+    /// Measures the pictures as a model's conversion leaves them, or with `None` as they are given.
+    #[must_use]
+    pub fn with_conversion_target(self, target: Option<ConversionTarget>) -> Self {
+        Self { target, ..self }
+    }
+
+    /// What the pictures are converted to before it measures them.
+    pub fn conversion_target(&self) -> Option<ConversionTarget> {
+        self.target
+    }
+
+    /// The request without ADM's second viewing distance, and a request for that distance if any.
+    pub(crate) fn by_distance(mut self) -> Result<(Self, Option<Self>)> {
+        const EXTRA: &str = "adm_norm_view_dist_extra";
+        let given = self.changed_options().into_iter().find(|(option, _)| option.name == EXTRA);
+        let Some((_, &Value::Number(distance))) = given else { return Ok((self, None)) };
+        self.set(EXTRA, "0")?;
+        let second = self.clone().with("debug", "false")?;
+        Ok((self, Some(second.with("adm_norm_view_dist", &distance.to_string())?)))
+    }
+
     /// Whether scoring with it writes files, such as heat maps.
     pub fn writes_files(&self) -> bool {
         self.changed_options().iter().any(|(option, _)| matches!(option.kind, Kind::Path))
@@ -86,6 +110,7 @@ impl Feature {
             _ => hash.text(option.name).text(&value.to_string()),
         };
         let named = Fingerprint::EMPTY.text(self.extractor.name());
+        let named = self.target.iter().fold(named, |hash, target| hash.text(&target.to_string()));
         feature.changed_options().into_iter().fold(named, add).0
     }
 
@@ -125,7 +150,7 @@ impl Feature {
             let unused = || self.overrides(option).then(|| value.clone());
             option.admit(value.clone()).or_else(unused).ok_or_else(|| self.invalid(option, value))
         });
-        Ok(Self { extractor: self.extractor, values: values.collect::<Result<_>>()? })
+        Ok(Self { values: values.collect::<Result<_>>()?, ..*self })
     }
 
     /// What libvmaf adds to the name of each metric.
@@ -138,7 +163,7 @@ impl Feature {
     }
 
     /// The suffix of a request that follows `earlier` ones. Where libvmaf would give one name to
-    /// different scores, the later request spells out the options in which it differs.
+    /// different scores, the later request spells out the options and the pictures in which it differs.
     pub(crate) fn suffix_after(&self, earlier: &[Self]) -> String {
         let mut suffix = self.suffix();
         let rival = earlier.iter().find(|f| f.extractor == self.extractor && f.suffix() == suffix);
@@ -146,6 +171,9 @@ impl Feature {
             if option.effect == Effect::Unmarked && ours != theirs {
                 suffix += &format!("_{}_{ours}", option.name);
             }
+        }
+        if rival.is_some_and(|rival| rival.target != self.target) {
+            suffix += &self.target.map_or("_unconverted".into(), |target| format!("_{target}"));
         }
         suffix
     }

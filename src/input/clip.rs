@@ -40,7 +40,9 @@ impl Clip {
     /// Also gives a reader, which stands at the very first frame.
     pub fn open(source: Source) -> Result<(Self, Reader), InputError> {
         let (name, skip) = (source.name.clone(), source.skip.into());
+        let given_colour = source.colour;
         let (facts, access, reader) = open(source).map_err(|fault| fault.of(&name))?;
+        let facts = Facts { given_colour, ..facts };
         Ok((Self { facts, skip, first_time: reader.time().unwrap_or(0.0), access }, reader))
     }
 
@@ -175,6 +177,9 @@ fn decode(
         _ => {}
     }
     let track = probe.choose(track)?;
+    if decoding.filter.is_none() {
+        probe.check_dolby_vision(track)?;
+    }
     let early = early.filter(|_| track == decoding.track);
     decoding.track = track;
     let filtered = decoding.filter.is_some().then(|| decoding.probe_filtered()).transpose()?;
@@ -200,7 +205,7 @@ fn decode(
 
 impl Facts {
     /// Its range. To FFmpeg, colour video is in limited range unless it says otherwise.
-    pub(super) fn levels(&self) -> Option<Levels> {
+    pub fn levels(&self) -> Option<Levels> {
         let is_implied = self.codec.is_some() && self.format.planes() > 1;
         self.format.colour().levels.or(is_implied.then_some(Levels::Limited))
     }

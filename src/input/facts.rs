@@ -1,12 +1,14 @@
 //! What a video states about itself.
 
-use crate::{Format, Turn};
+use crate::{Colour, Format, Turn};
 
 /// All of it is the file's own word, but for the size, depth and layout of the first frame.
 #[derive(Clone, Debug)]
 pub(crate) struct Facts {
     pub name: String,
     pub format: Format,
+    /// What the user has said in place of the file's colour tags.
+    pub given_colour: Colour,
     /// Frames a second.
     pub rate: Option<f64>,
     /// About how many frames it has.
@@ -29,6 +31,7 @@ impl Facts {
         Self {
             name: name.to_owned(),
             format,
+            given_colour: Colour::default(),
             rate: None,
             frames: None,
             pixel_aspect: 1.0,
@@ -38,6 +41,11 @@ impl Facts {
             codec: None,
             container: String::new(),
         }
+    }
+
+    /// Its colour, as the user or else the file states it.
+    pub fn colour(&self) -> Colour {
+        self.given_colour.or(self.format.colour())
     }
 
     /// Whether it is an elementary stream, with no container.

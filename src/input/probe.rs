@@ -6,7 +6,7 @@ use serde::Deserialize;
 
 use super::Fault;
 use super::facts::{Facts, ratio};
-use crate::{Colour, Format, Levels, Matrix, Primaries, Siting, Transfer, Turn};
+use crate::{Colour, Format, Levels, Matrix, Turn};
 
 /// The arguments that make `ffprobe` write a [`Probe`]. `V` leaves out cover pictures.
 pub const ARGUMENTS: [&str; 6] = [
@@ -15,7 +15,7 @@ pub const ARGUMENTS: [&str; 6] = [
     "-select_streams",
     "V",
     "-show_entries",
-    "format=format_name,duration:stream:stream_disposition=default:stream_side_data=rotation",
+    "format=format_name,duration:stream:stream_disposition=default:stream_side_data=rotation,dv_profile",
 ];
 
 #[derive(Default, Deserialize)]
@@ -63,6 +63,7 @@ struct Disposition {
 struct SideData {
     /// In degrees, anticlockwise.
     rotation: Option<f64>,
+    dv_profile: Option<u8>,
 }
 
 impl Probe {
@@ -83,6 +84,18 @@ impl Probe {
             (Some(track), _) if track >= count => Err(no_such_track(track, count)),
             (asked, Some(best)) => Ok(asked.unwrap_or(best)),
         }
+    }
+
+    /// Refuses a track whose samples mean nothing until Dolby Vision's metadata has reshaped them.
+    pub fn check_dolby_vision(&self, track: usize) -> Result<(), Fault> {
+        if self.streams[track].side_data_list.iter().all(|data| data.dv_profile != Some(5)) {
+            return Ok(());
+        }
+        Err(Fault::Unsuitable(
+            "it is Dolby Vision profile 5, whose samples are in no standard colour space; convert \
+             it to HDR10 first, as FFmpeg's libplacebo filter can"
+                .into(),
+        ))
     }
 
     /// The facts of a track whose frames are decoded to `format`.
@@ -122,49 +135,16 @@ pub fn no_such_track(track: usize, count: usize) -> Fault {
 
 impl Stream {
     fn colour(&self, format: Format) -> Colour {
-        let is_rgb = format.colour().matrix == Some(Matrix::Rgb);
-        let levels = match &*self.color_range {
-            _ if is_rgb => Some(Levels::Full),
-            "pc" => Some(Levels::Full),
-            "tv" => Some(Levels::Limited),
-            _ => None,
+        let tags = Colour {
+            levels: self.color_range.parse().ok(),
+            matrix: self.color_space.parse().ok().filter(|&matrix| matrix != Matrix::Rgb),
+            transfer: self.color_transfer.parse().ok(),
+            primaries: self.color_primaries.parse().ok(),
+            siting: self.chroma_location.parse().ok(),
         };
-        let matrix = match &*self.color_space {
-            _ if is_rgb => Some(Matrix::Rgb),
-            "bt709" => Some(Matrix::Bt709),
-            "bt470bg" | "smpte170m" => Some(Matrix::Bt601),
-            "bt2020nc" => Some(Matrix::Bt2020),
-            "smpte240m" => Some(Matrix::Smpte240),
-            "fcc" => Some(Matrix::Fcc),
-            _ => None,
-        };
-        let transfer = match &*self.color_transfer {
-            "bt709" | "smpte170m" | "smpte240m" | "bt2020-10" | "bt2020-12" => {
-                Some(Transfer::Bt709)
-            }
-            "iec61966-2-1" => Some(Transfer::Srgb),
-            "bt470m" => Some(Transfer::Gamma22),
-            "bt470bg" => Some(Transfer::Gamma28),
-            "linear" => Some(Transfer::Linear),
-            "smpte2084" => Some(Transfer::Pq),
-            "arib-std-b67" => Some(Transfer::Hlg),
-            _ => None,
-        };
-        let primaries = match &*self.color_primaries {
-            "bt709" => Some(Primaries::Bt709),
-            "bt470bg" => Some(Primaries::Bt470bg),
-            "smpte170m" | "smpte240m" => Some(Primaries::Smpte170m),
-            "bt2020" => Some(Primaries::Bt2020),
-            "smpte431" => Some(Primaries::Smpte431),
-            "smpte432" => Some(Primaries::Smpte432),
-            _ => None,
-        };
-        let siting = match &*self.chroma_location {
-            "left" => Some(Siting::Left),
-            "center" => Some(Siting::Centre),
-            "topleft" => Some(Siting::TopLeft),
-            _ => None,
-        };
-        Colour { levels, matrix, transfer, primaries, siting }
+        match format.colour().matrix {
+            matrix @ Some(Matrix::Rgb) => Colour { levels: Some(Levels::Full), matrix, ..tags },
+            _ => tags,
+        }
     }
 }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use super::InputError;
 use super::playlist::{self, Variant};
-use crate::Format;
+use crate::{Colour, Format};
 
 /// A file or a stream of video that has yet to be opened. A path converts into one.
 ///
@@ -32,6 +32,7 @@ pub struct Source {
     pub(crate) skip: u32,
     /// Those of the decoder that opens it, in place of one for each core.
     pub(crate) threads: Option<usize>,
+    pub(crate) colour: Colour,
 }
 
 pub(super) enum Origin {
@@ -51,6 +52,7 @@ impl Source {
             film_grain: true,
             skip: 0,
             threads: None,
+            colour: Colour::default(),
         }
     }
 
@@ -62,6 +64,11 @@ impl Source {
     /// The format to assume if it is raw video.
     pub fn raw(self, format: impl Into<Option<Format>>) -> Self {
         Self { raw: format.into(), ..self }
+    }
+
+    /// Its colour. What this states takes the place of the file's tags, and is never doubted.
+    pub fn colour(self, colour: Colour) -> Self {
+        Self { colour, ..self }
     }
 
     /// The video track to read, counted from 0. Otherwise it is the default one, else the largest.

@@ -4,7 +4,8 @@ use std::sync::Mutex;
 
 use super::{Model, ModelError};
 
-static FILES: &[(&str, &[u8])] = &include!(concat!(env!("OUT_DIR"), "/builtin_models.rs"));
+/// A build may lack the HDR models.
+static FILES: &[(&str, Option<&[u8]>)] = &include!(concat!(env!("OUT_DIR"), "/builtin_models.rs"));
 
 /// Some encoders open a context for each block, so each file is parsed only once. Nothing waits
 /// for these locks, as one may stay locked in the child of a `fork`.
@@ -19,7 +20,8 @@ impl Model {
         if let Some(model) = parsed.try_lock().ok().and_then(|parsed| parsed.clone()) {
             return Ok(model);
         }
-        let model = Self::from_json(json)?;
+        let model =
+            Self::from_json(json.ok_or_else(|| ModelError::NotEmbedded(version.to_owned()))?)?;
         if let Ok(mut parsed) = parsed.try_lock() {
             *parsed = Some(model.clone());
         }
@@ -29,6 +31,10 @@ impl Model {
     /// The versions that [`Model::builtin`] knows. Without the Cargo feature `builtin-models`
     /// there are none.
     pub fn builtin_names() -> impl ExactSizeIterator<Item = &'static str> {
-        FILES.iter().map(|&(name, _)| name)
+        FILES
+            .iter()
+            .filter_map(|&(name, json)| json.and(Some(name)))
+            .collect::<Vec<_>>()
+            .into_iter()
     }
 }

@@ -16,6 +16,12 @@ pub enum ModelError {
     /// No built-in model has this version.
     #[error("no built-in model is called {0:?}; {choices}", choices = choices())]
     UnknownVersion(String),
+    /// This build was made without the file of a built-in model.
+    #[error(
+        "this build lacks the model {0}; give the path of {0}.json, from the folder `model` of \
+         Netflix/vmaf, or build again with that file in VMAF_MODEL_DIR"
+    )]
+    NotEmbedded(String),
     /// The file could not be read.
     #[error("cannot read the model {}: {cause}", path.display())]
     Read {

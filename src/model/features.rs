@@ -16,7 +16,7 @@ impl ModelInput {
     pub(crate) fn request(&self) -> Result<(Feature, Metric)> {
         let (extractor, metric) =
             self.source().ok_or_else(|| Error::UnknownModelInput(self.metric.clone()))?;
-        let mut feature = Feature::with_defaults(extractor);
+        let mut feature = Feature::with_defaults(extractor).with_conversion_target(self.target);
         self.options.iter().try_for_each(|(key, value)| feature.set(key, value))?;
         Ok((feature, metric))
     }

@@ -8,6 +8,7 @@ use serde_json::Value;
 use super::ModelInput;
 use super::regression::{ChromaCorrection, Preparation, Regression, RegressionBuilder, Scale};
 use super::svm::Svm;
+use super::target::Target;
 use super::transform::{Mapping, Transform};
 
 const MAX_INPUTS: usize = 64;
@@ -66,9 +67,6 @@ fn collection_members(root: &Value) -> Result<Vec<&Value>, String> {
 fn add_member(builder: &mut RegressionBuilder, member: &Value) -> Result<Vec<ModelInput>, String> {
     let ModelFile { model_dict: dict } =
         serde_path_to_error::deserialize(member).map_err(|error| error.to_string())?;
-    if member["model_dict"].get("conversion_target").is_some() {
-        return Err("its conversion_target is not supported, so its scores would be wrong".into());
-    }
     let inputs = dict.inputs()?;
     let mut scales = dict.scales()?;
     let score_scale = scales.remove(0);
@@ -87,7 +85,8 @@ struct ModelFile {
 
 /// The fields of [`ModelDict`], and then `feature_dict`, which only Netflix's training tools read.
 /// `#[serde(flatten)]` could gather the other keys, but errors would lose their paths.
-const KEYS: [&str; 11] = [
+const KEYS: [&str; 12] = [
+    "conversion_target",
     "model_type",
     "feature_names",
     "feature_opts_dicts",
@@ -103,6 +102,7 @@ const KEYS: [&str; 11] = [
 
 #[derive(Deserialize)]
 struct ModelDict {
+    conversion_target: Option<Target>,
     /// Only checked: all three types predict alike.
     #[serde(rename = "model_type")]
     _model_type: Option<ModelType>,
@@ -146,11 +146,13 @@ impl ModelDict {
         if self.feature_opts_dicts.len() > count {
             return Err("feature_opts_dicts is longer than feature_names".into());
         }
+        let target = self.conversion_target.as_ref().map(Target::checked).transpose();
+        let target = target.map_err(|cause| format!("model_dict.conversion_target: {cause}"))?;
         let input = |(position, metric): (usize, &String)| {
             let options = (self.feature_opts_dicts.get(position).into_iter().flatten())
                 .map(|(key, value)| Ok((key.clone(), option_text(key, value)?)))
                 .collect::<Result<_, String>>()?;
-            Ok(ModelInput { metric: metric.clone(), options })
+            Ok(ModelInput { metric: metric.clone(), options, target })
         };
         self.feature_names.iter().enumerate().map(input).collect()
     }

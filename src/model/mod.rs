@@ -7,6 +7,7 @@ mod features;
 mod json;
 mod regression;
 mod svm;
+mod target;
 #[cfg(test)]
 mod tests;
 mod transform;
@@ -17,6 +18,7 @@ use std::io::Read;
 use std::path::Path;
 use std::sync::Arc;
 
+use crate::ConversionTarget;
 use crate::fingerprint::Fingerprint;
 pub(crate) use bootstrap::percentile;
 pub use error::ModelError;
@@ -53,6 +55,8 @@ pub(crate) struct ModelInput {
     pub metric: String,
     /// The extractor's options, as text. Later entries win.
     pub options: Vec<(String, String)>,
+    /// The same for all of a model's inputs.
+    pub target: Option<ConversionTarget>,
 }
 
 impl Model {
@@ -146,6 +150,11 @@ impl Model {
     #[must_use]
     pub fn without_bootstrap(&self) -> Self {
         Self { resamples: 0, ..self.clone() }
+    }
+
+    /// What it converts pictures to, as the HDR models do. Those must then state their colour.
+    pub fn conversion_target(&self) -> Option<ConversionTarget> {
+        self.inputs[0].target
     }
 
     /// What was amiss in its file: a line for each unknown key in `model_dict`.

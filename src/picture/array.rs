@@ -6,7 +6,7 @@
 
 use std::marker::PhantomData;
 
-use super::{Channels, Format, Picture, PictureRef, Sample};
+use super::{Channels, Colour, Format, Picture, PictureRef, Sample};
 use crate::{Error, Result};
 
 /// How far a float may lie from the middle of 0 to 1. Filters and networks overshoot a little, and
@@ -129,6 +129,10 @@ impl<'a> ArrayPicture<'a> {
     /// The picture's size, depth, layout and colour.
     pub fn format(&self) -> Format {
         self.format
+    }
+
+    pub(crate) fn with_colour(self, colour: Colour) -> Self {
+        Self { format: self.format.with_colour(colour), ..self }
     }
 
     pub(crate) fn is_on_device(&self) -> bool {

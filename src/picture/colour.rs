@@ -1,12 +1,17 @@
 //! What a picture's samples mean: the colour description of ITU-T H.273.
 
 use std::fmt;
+use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-/// Declares a property of colour. Each value is followed by its name for people.
+/// Declares a property of colour. Each value is followed by its name for people, and then by the
+/// names that libvmaf and FFmpeg have for it.
 macro_rules! property {
-    ($(#[$attribute:meta])* $name:ident { $($(#[$doc:meta])* $value:ident = $text:literal,)* }) => {
+    (
+        $(#[$attribute:meta])*
+        $name:ident { $($(#[$doc:meta])* $value:ident = $text:literal | $($key:literal)|+,)* }
+    ) => {
         $(#[$attribute])*
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
         pub enum $name {
@@ -20,6 +25,18 @@ macro_rules! property {
                 })
             }
         }
+
+        /// Reads the name that libvmaf or FFmpeg has for it.
+        impl FromStr for $name {
+            type Err = String;
+
+            fn from_str(text: &str) -> Result<Self, String> {
+                match text {
+                    $($($key)|+ => Ok(Self::$value),)*
+                    _ => Err(format!("{text:?} is not one of {}", [$($($key),+),*].join(", "))),
+                }
+            }
+        }
     };
 }
 
@@ -27,9 +44,9 @@ property! {
     /// The span of sample values between black and white.
     Levels {
         /// 16 to 235 at 8 bits, as in most video.
-        Limited = "limited range",
+        Limited = "limited range" | "limited" | "tv",
         /// 0 to 255 at 8 bits, as in JPEG.
-        Full = "full range",
+        Full = "full range" | "full" | "pc",
     }
 }
 
@@ -38,17 +55,19 @@ property! {
     #[non_exhaustive]
     Matrix {
         /// The planes are green, blue and red, in that order, as in FFmpeg's `gbrp`.
-        Rgb = "RGB",
+        Rgb = "RGB" | "gbr",
         /// Standard definition, also called BT.470 BG and SMPTE 170M.
-        Bt601 = "BT.601",
+        Bt601 = "BT.601" | "bt470bg" | "smpte170m",
         /// High definition.
-        Bt709 = "BT.709",
+        Bt709 = "BT.709" | "bt709",
         /// Ultra-high definition, with non-constant luminance.
-        Bt2020 = "BT.2020",
+        Bt2020 = "BT.2020" | "bt2020nc",
         /// Early high definition.
-        Smpte240 = "SMPTE 240M",
+        Smpte240 = "SMPTE 240M" | "smpte240m",
         /// The first NTSC.
-        Fcc = "FCC",
+        Fcc = "FCC" | "fcc",
+        /// BT.2100's intensity and chroma, which derive from the cone responses L, M and S.
+        Ictcp = "ICtCp" | "ictcp",
     }
 }
 
@@ -57,19 +76,19 @@ property! {
     #[non_exhaustive]
     Transfer {
         /// That of BT.601, BT.709 and BT.2020, displayed with a gamma of 2.4 (BT.1886).
-        Bt709 = "BT.709",
+        Bt709 = "BT.709" | "bt709" | "smpte170m" | "smpte240m" | "bt2020-10" | "bt2020-12",
         /// IEC 61966-2-1.
-        Srgb = "sRGB",
+        Srgb = "sRGB" | "iec61966-2-1",
         /// BT.470 M.
-        Gamma22 = "gamma 2.2",
+        Gamma22 = "gamma 2.2" | "bt470m",
         /// BT.470 BG.
-        Gamma28 = "gamma 2.8",
+        Gamma28 = "gamma 2.8" | "bt470bg",
         /// Samples are proportional to light.
-        Linear = "linear",
+        Linear = "linear" | "linear",
         /// The perceptual quantiser of SMPTE ST 2084 and BT.2100.
-        Pq = "PQ",
+        Pq = "PQ" | "pq" | "smpte2084",
         /// The hybrid log-gamma of ARIB STD-B67 and BT.2100.
-        Hlg = "HLG",
+        Hlg = "HLG" | "hlg" | "arib-std-b67",
     }
 }
 
@@ -85,17 +104,17 @@ property! {
     #[non_exhaustive]
     Primaries {
         /// High definition and sRGB.
-        Bt709 = "BT.709",
+        Bt709 = "BT.709" | "bt709",
         /// 625-line standard definition.
-        Bt470bg = "BT.470 BG",
+        Bt470bg = "BT.470 BG" | "bt470bg",
         /// 525-line standard definition, and SMPTE 240M.
-        Smpte170m = "SMPTE 170M",
+        Smpte170m = "SMPTE 170M" | "smpte170m" | "smpte240m",
         /// Ultra-high definition and HDR.
-        Bt2020 = "BT.2020",
+        Bt2020 = "BT.2020" | "bt2020",
         /// P3 with the cinema's white.
-        Smpte431 = "DCI-P3",
+        Smpte431 = "DCI-P3" | "smpte431",
         /// P3 with D65 white.
-        Smpte432 = "Display P3",
+        Smpte432 = "Display P3" | "smpte432",
     }
 }
 
@@ -104,11 +123,11 @@ property! {
     #[non_exhaustive]
     Siting {
         /// On the left column and between the rows, as in MPEG-2, H.264 and HEVC.
-        Left = "left",
+        Left = "left" | "left",
         /// Between the columns and between the rows, as in JPEG.
-        Centre = "centre",
+        Centre = "centre" | "center",
         /// On the top left sample, as in BT.2100.
-        TopLeft = "top left",
+        TopLeft = "top left" | "topleft",
     }
 }
 
@@ -136,6 +155,67 @@ pub struct Colour {
     pub primaries: Option<Primaries>,
     /// Where chroma samples lie.
     pub siting: Option<Siting>,
+}
+
+impl Colour {
+    /// Limited-range BT.2020 Y'CbCr with the PQ transfer.
+    pub const HDR10: Self = Self {
+        levels: Some(Levels::Limited),
+        matrix: Some(Matrix::Bt2020),
+        transfer: Some(Transfer::Pq),
+        primaries: Some(Primaries::Bt2020),
+        siting: None,
+    };
+    /// The same with the HLG transfer.
+    pub const HLG: Self = Self { transfer: Some(Transfer::Hlg), ..Self::HDR10 };
+
+    /// This colour, with what it leaves unstated taken from `other`.
+    #[must_use]
+    pub fn or(self, other: Self) -> Self {
+        Self {
+            levels: self.levels.or(other.levels),
+            matrix: self.matrix.or(other.matrix),
+            transfer: self.transfer.or(other.transfer),
+            primaries: self.primaries.or(other.primaries),
+            siting: self.siting.or(other.siting),
+        }
+    }
+
+    /// Whether it states a transfer for high dynamic range.
+    pub fn is_hdr(self) -> bool {
+        self.transfer.is_some_and(Transfer::is_hdr)
+    }
+
+    /// libvmaf's names for the properties that the light of a sample depends on, and that it lacks.
+    pub(crate) fn unstated(self) -> Vec<&'static str> {
+        let lacks = [
+            self.levels.is_none().then_some("range"),
+            self.primaries.is_none().then_some("primaries"),
+            self.transfer.is_none().then_some("trc"),
+            self.matrix.is_none().then_some("matrix"),
+        ];
+        lacks.into_iter().flatten().collect()
+    }
+}
+
+/// Reads `hdr10`, `hlg`, or `RANGE:PRIMARIES:TRC:MATRIX` such as `full:smpte432:pq:bt2020nc`.
+impl FromStr for Colour {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        match text.split(':').collect::<Vec<_>>()[..] {
+            ["hdr10"] => Ok(Self::HDR10),
+            ["hlg"] => Ok(Self::HLG),
+            [levels, primaries, transfer, matrix] => Ok(Self {
+                levels: Some(levels.parse()?),
+                matrix: Some(matrix.parse()?),
+                transfer: Some(transfer.parse()?),
+                primaries: Some(primaries.parse()?),
+                siting: None,
+            }),
+            _ => Err(format!("{text:?} is not hdr10, hlg or RANGE:PRIMARIES:TRC:MATRIX")),
+        }
+    }
 }
 
 impl fmt::Display for Colour {

@@ -5,7 +5,7 @@
 use std::fmt;
 use std::sync::{Arc, OnceLock};
 
-use super::{Channels, Format, Picture, PictureRef, PlaneLayout};
+use super::{Channels, Colour, Format, Picture, PictureRef, PlaneLayout};
 use crate::Result;
 use crate::cuda::{DeviceBuffer, Event, Gpu, RawStream, Rows, Stream, call, copy_2d};
 use crate::memory::{Lease, Pool};
@@ -138,6 +138,10 @@ impl DevicePicture {
     /// Whether both are the same memory.
     pub(crate) fn is(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.memory, &other.memory)
+    }
+
+    pub(crate) fn with_colour(self, colour: Colour) -> Self {
+        Self { format: self.format.with_colour(colour), ..self }
     }
 
     pub(crate) fn gpu(&self) -> &Gpu {

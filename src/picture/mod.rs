@@ -31,7 +31,7 @@ pub(crate) use format::{Channels, PlaneLayout};
 pub use format::{Format, Layout};
 #[cfg(feature = "cuda")]
 pub(crate) use marks::ChromaMarks;
-pub use owned::{Picture, PicturePool};
+pub use owned::{Picture, PictureOwner, PicturePool};
 pub use plane::{Plane, PlaneMut, Sample};
 pub use semi_planar::SemiPlanarRef;
 #[cfg(feature = "cuda")]

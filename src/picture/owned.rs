@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::pages::Pages;
 use super::recycler::Recycled;
-use super::{Channels, Format, PictureRef, PlaneLayout, PlaneMut, Sample};
+use super::{Channels, Colour, Format, PictureRef, PlaneLayout, PlaneMut, Sample};
 use crate::Result;
 #[cfg(feature = "cuda")]
 use crate::cuda::{Gpu, PinnedBuffer};
@@ -16,16 +16,25 @@ enum Memory {
     Pooled(Lease<Pages>),
     #[cfg(feature = "cuda")]
     Pinned(Lease<PinnedBuffer>),
+    Foreign(Box<dyn PictureOwner>),
+}
+
+/// What keeps a picture's planes alive elsewhere, such as a decoder's frame. See [`Picture::wrap`].
+pub trait PictureOwner: Send + Sync + 'static {
+    /// The planes. It must give the same ones each time.
+    fn view(&self) -> PictureRef<'_>;
 }
 
 impl Memory {
-    fn bytes(&self) -> &[u8] {
-        match self {
+    fn planes(&self, format: Format) -> [(&[u8], usize); 3] {
+        let bytes: &[u8] = match self {
             Self::Recycled(bytes) => bytes,
             Self::Pooled(bytes) => bytes,
             #[cfg(feature = "cuda")]
             Self::Pinned(bytes) => bytes,
-        }
+            Self::Foreign(owner) => return owner.view().planes,
+        };
+        arrange(format).map(|plane| (&bytes[plane.bytes()], plane.stride))
     }
 
     fn bytes_mut(&mut self) -> &mut [u8] {
@@ -34,6 +43,7 @@ impl Memory {
             Self::Pooled(bytes) => bytes,
             #[cfg(feature = "cuda")]
             Self::Pinned(bytes) => bytes,
+            Self::Foreign(_) => panic!("a wrapped picture cannot be written"),
         }
     }
 }
@@ -75,6 +85,12 @@ impl Picture {
         Ok(Self { format, memory: Arc::new(memory) })
     }
 
+    /// A picture on planes that `owner` keeps, with no copy. It cannot be written. The owner is
+    /// dropped with the last clone, which may be on one of a scorer's threads.
+    pub fn wrap(owner: impl PictureOwner) -> Self {
+        Self { format: owner.view().format, memory: Arc::new(Memory::Foreign(Box::new(owner))) }
+    }
+
     /// The picture's size, depth and layout.
     pub fn format(&self) -> Format {
         self.format
@@ -82,9 +98,11 @@ impl Picture {
 
     /// Borrows the picture.
     pub fn view(&self) -> PictureRef<'_> {
-        let bytes = self.memory.bytes();
-        let planes = arrange(self.format).map(|plane| (&bytes[plane.bytes()], plane.stride));
-        PictureRef { format: self.format, planes }
+        PictureRef { format: self.format, planes: self.memory.planes(self.format) }
+    }
+
+    pub(crate) fn with_colour(self, colour: Colour) -> Self {
+        Self { format: self.format.with_colour(colour), ..self }
     }
 
     /// A plane to fill: 0 is luma; 1 and 2 are chroma, and are empty in 4:0:0. At any depth, `u8`
@@ -114,7 +132,7 @@ impl Picture {
 
     /// Whether a clone exists.
     pub(crate) fn is_shared(&self) -> bool {
-        Arc::strong_count(&self.memory) > 1
+        Arc::strong_count(&self.memory) > 1 || matches!(*self.memory, Memory::Foreign(_))
     }
 
     /// The whole allocation, which [`Self::layout`] divides.

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::view::checked_plane;
-use super::{ArrayPicture, ArrayPlane, Element, Format, Sample};
+use super::{ArrayPicture, ArrayPlane, Colour, Element, Format, Sample};
 use crate::Result;
 
 /// A borrowed picture with a plane of luma, and one in which Cb and Cr take turns.
@@ -38,6 +38,10 @@ impl<'a> SemiPlanarRef<'a> {
         let (width, height) = format.plane_size(1);
         let luma = checked_plane(format, 0, format.plane_size(0), luma)?;
         Ok(Self { format, planes: [luma, checked_plane(format, 1, (2 * width, height), chroma)?] })
+    }
+
+    pub(crate) fn with_colour(self, colour: Colour) -> Self {
+        Self { format: self.format.with_colour(colour), ..self }
     }
 
     /// The picture's size, depth and layout.

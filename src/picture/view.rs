@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::{Format, Plane, Sample};
+use super::{Colour, Format, Plane, Sample};
 use crate::{Error, Result};
 
 /// A picture borrowed from slices, with any stride.
@@ -72,6 +72,11 @@ impl<'a> PictureRef<'a> {
             (samples.split_off(..len).unwrap_or(&[]), width)
         });
         Self::new(format, &planes[..format.planes()])
+    }
+
+    /// The same samples, said to have this colour.
+    pub(crate) fn with_colour(self, colour: Colour) -> Self {
+        Self { format: self.format.with_colour(colour), ..self }
     }
 
     /// The picture's size, depth and layout.

@@ -24,15 +24,12 @@ impl Scores {
     }
 
     /// Gives the model its columns, once. `suffixes` are those of the requests for its inputs.
-    pub(crate) fn bind(&mut self, model: &Model, suffixes: Option<&[String]>) -> Result<usize> {
+    pub(crate) fn bind(&mut self, model: &Model, suffixes: &[String]) -> Result<usize> {
         if let Some(known) = self.predictors.iter().position(|p| p.model == *model) {
             return Ok(known);
         }
-        let inputs = model.inputs().iter().enumerate().map(|(index, input)| {
-            let (feature, metric) = input.request()?;
-            let suffix = suffixes.map_or_else(|| feature.suffix(), |all| all[index].clone());
-            Ok(Outlet::names(metric, &suffix).0)
-        });
+        let inputs = model.inputs().iter().zip(suffixes);
+        let inputs = inputs.map(|(input, suffix)| Ok(Outlet::names(input.request()?.1, suffix).0));
         let inputs = inputs.collect::<Result<_>>()?;
         let name = self.name_for(model);
         let names = model.output_suffixes().into_iter().map(|suffix| format!("{name}{suffix}"));
@@ -80,9 +77,10 @@ impl Scores {
     pub(crate) fn predict_range(
         &mut self,
         model: &Model,
+        suffixes: &[String],
         frames: RangeInclusive<u32>,
     ) -> Result<Vec<Series<'_>>> {
-        let predictor = self.bind(model, None)?;
+        let predictor = self.bind(model, suffixes)?;
         let step = if frames.start() == frames.end() { 1 } else { self.subsample };
         sampled(frames, step).try_for_each(|frame| self.predict(predictor, frame))?;
         Ok(self.predictors[predictor].outputs.iter().map(|&column| self.series(column)).collect())

@@ -85,6 +85,7 @@ static bool is_chosen(const char *name, const char *pattern) {
 int main(int argc, char **argv) {
     unsigned passed = 0, failed = 0, skipped = 0;
     CHECK(argc > 1 && realpath(argv[1], model_folder) && !unsetenv("VMAF_BACKEND"));
+    CHECK(!unsetenv("VMAF_COLOR") && !unsetenv("VMAF_COLOR_REF") && !unsetenv("VMAF_COLOR_DIST"));
     for (unsigned i = 0; i < test_count; i++) {
         if (argc > 2 && !is_chosen(tests[i].name, argv[2])) continue;
         int status = run(tests[i].body);

@@ -4,7 +4,7 @@
 static const VmafPicture NONE;
 
 static bool is_zeroed(const VmafPicture *pic) {
-    return !memcmp(pic, &NONE, sizeof NONE);
+    return !memcmp(pic, &NONE, offsetof(VmafPicture, color));
 }
 
 static VmafContext *psnr_context(unsigned threads) {

@@ -11,6 +11,7 @@ mod flags;
 mod folder;
 mod footage;
 mod forms;
+mod hdr;
 mod ladders;
 mod parts;
 mod results;

@@ -6,6 +6,7 @@ pub mod clip;
 #[cfg(feature = "cuda")]
 #[allow(unsafe_code)]
 pub mod gpu;
+pub mod hdr;
 pub mod jobs;
 #[allow(unsafe_code)]
 pub mod peer;

@@ -2,6 +2,7 @@
 
 use super::matching::Match;
 use crate::compare::error::{ComparisonError, Result, refuse};
+use crate::compare::job::Converting;
 use crate::compare::notes::Note;
 use crate::input::Facts;
 use crate::{
@@ -39,17 +40,19 @@ fn is_rgb(colour: Colour) -> bool {
 }
 
 impl Colours {
-    pub fn new(facts: &[Facts; 2]) -> Result<Self> {
-        let tags = facts.each_ref().map(|facts| facts.format.colour());
+    pub fn new(facts: &[Facts; 2], converting: Converting) -> Result<Self> {
+        let tags = facts.each_ref().map(|facts| facts.colour());
         let is_hdr = tags.map(|tags| tags.transfer.map(Transfer::is_hdr));
-        if let [Some(theirs), Some(ours)] = is_hdr
-            && theirs != ours
-        {
-            return hdr_against_sdr(facts, usize::from(ours), "is");
+        let is_mixed = is_hdr.contains(&Some(true)) && is_hdr.contains(&Some(false));
+        if is_mixed && converting != Converting::All {
+            return hdr_against_sdr(facts, usize::from(tags[1].is_hdr()), "is");
         }
         let moved = usize::from(!is_rgb(tags[0]) || is_rgb(tags[1]));
         let has_colour = facts.iter().all(|facts| facts.format.planes() > 1);
-        let (readings, tagged) = readings(tags[moved], tags[1 - moved], has_colour);
+        let (mut readings, mut tagged) = readings(tags[moved], tags[1 - moved], has_colour);
+        if is_mixed || facts.iter().any(|facts| facts.given_colour != Colour::default()) {
+            (readings, tagged) = (vec![readings[tagged]], 0);
+        }
         Ok(Self {
             moved,
             readings: readings.into_iter().map(|reading| (reading, 0.0)).collect(),
@@ -123,7 +126,7 @@ impl Colours {
         let chosen = if self.is_closer(best, usual) { best } else { usual };
         let ([from, to], error) = self.readings[chosen];
         if self.may_be_tone_mapped && error > TONE_MAPPED.powi(2) * self.matches as f64 {
-            let is_hdr = facts[1].format.colour().transfer.is_some();
+            let is_hdr = facts[1].colour().transfer.is_some();
             return hdr_against_sdr(facts, usize::from(is_hdr), "looks like");
         }
         if self.is_closer(chosen, tagged) {
@@ -133,7 +136,7 @@ impl Colours {
         if from != to {
             readings[self.moved] = [from, to];
         }
-        if facts.iter().all(|facts| is_rgb(facts.format.colour())) {
+        if facts.iter().all(|facts| is_rgb(facts.colour())) {
             let yuv = |colour| Colour {
                 levels: Some(Levels::Limited),
                 matrix: Some(Matrix::Bt601),
@@ -207,8 +210,44 @@ fn readings(own: Colour, other: Colour, has_colour: bool) -> (Vec<Reading>, usiz
     (readings, tagged)
 }
 
+/// States all of each video's colour, as a model that converts needs. What one video leaves unstated
+/// is taken from the other.
+pub fn complete(
+    facts: &[Facts; 2],
+    readings: [Reading; 2],
+    notes: &mut Vec<Note>,
+) -> Result<[Reading; 2]> {
+    let is_converted = readings.map(|[from, to]| from != to);
+    let anchor = usize::from(is_converted == [true, false]);
+    let implied = Colour {
+        levels: facts[anchor].levels().or(facts[1 - anchor].levels()),
+        ..Colour::default()
+    };
+    let tags = facts[anchor].colour().or(facts[1 - anchor].colour()).or(implied);
+    let missing = tags.unstated();
+    if !missing.is_empty() {
+        let flags = missing.iter().map(|key| format!("--color_{key}_ref and --color_{key}_dist"));
+        refuse!(
+            "the model converts the videos, and neither {} nor {} states all of its colour; give {}",
+            facts[0].name,
+            facts[1].name,
+            flags.collect::<Vec<_>>().join(", ")
+        );
+    }
+    for (untagged, other) in [(&facts[0], &facts[1]), (&facts[1], &facts[0])] {
+        notes.extend(untagged.colour().transfer.is_none().then(|| {
+            Note::routine(format!(
+                "{} states no transfer, so it is read as {} is",
+                untagged.name, other.name
+            ))
+        }));
+    }
+    let common = readings[1 - anchor][1].or(tags);
+    Ok(readings.map(|[from, to]| [from.or(common), to.or(common)]))
+}
+
 fn hdr_against_sdr<T>(facts: &[Facts; 2], hdr: usize, verb: &str) -> Result<T> {
-    let transfer = facts[hdr].format.colour().transfer.map(|t| t.to_string()).unwrap_or_default();
+    let transfer = facts[hdr].colour().transfer.map(|t| t.to_string()).unwrap_or_default();
     refuse!(
         "{} is HDR ({transfer}) and {} {verb} SDR; map one to the other's transfer with --filter_ref or \
          --filter_dist, or correct a wrong tag there with setparams",
@@ -218,9 +257,9 @@ fn hdr_against_sdr<T>(facts: &[Facts; 2], hdr: usize, verb: &str) -> Result<T> {
 }
 
 fn wrong_tag(facts: &[Facts; 2], is_as_stored: bool) -> Note {
-    let [theirs, ours] = facts.each_ref().map(|facts| {
-        format!("{} ({})", facts.name, Colour { siting: None, ..facts.format.colour() })
-    });
+    let [theirs, ours] = facts
+        .each_ref()
+        .map(|facts| format!("{} ({})", facts.name, Colour { siting: None, ..facts.colour() }));
     let remedy = if is_as_stored { "compared as stored" } else { "converted as the pictures show" };
     Note::warning(format!(
         "a colour tag of {ours} or of {theirs} looks wrong or lost, so they are {remedy}"

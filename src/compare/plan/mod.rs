@@ -12,6 +12,7 @@ use serde::{Deserialize, Serialize};
 
 use super::error::{ComparisonError, Result, refuse};
 use super::feed::Feed;
+use super::job::{Converting, Job};
 use super::notes::Note;
 use crate::input::Facts;
 use crate::{Colour, Conversion, Converter, Format, Isa, Matrix};
@@ -76,12 +77,18 @@ pub(super) struct Planner {
     pub aligns: bool,
     /// Whether a model reads CAMBI, as those of VMAF v1 do.
     pub reads_cambi: bool,
+    pub converting: Converting,
     /// Under test conditions, which prescribe their own conversions: whether depths may differ.
     pub conditions: Option<bool>,
     pub isa: Isa,
 }
 
 impl Planner {
+    /// The same, for what `job` asks of a plan.
+    pub fn for_job(self, job: &Job) -> Self {
+        Self { reads_cambi: job.models_read_cambi(), converting: job.converting(), ..self }
+    }
+
     /// It may read the start of both feeds.
     pub fn plan(self, feeds: [&mut Feed; 2]) -> Result<Plan> {
         let facts = feeds.each_ref().map(|feed| feed.facts().clone());
@@ -91,7 +98,7 @@ impl Planner {
         if let Some(depths_may_differ) = self.conditions.filter(|_| facts[1].codec.is_none()) {
             require_one_format(&facts, depths_may_differ)?;
         } else {
-            let mut question = Colours::new(&facts)?;
+            let mut question = Colours::new(&facts, self.converting)?;
             let mut matcher = Matcher::new(feeds, self.aligns, self.isa);
             framing = shape::find(&facts, &mut matcher, &mut notes)?;
             let mut is_woven = !fields::are_in_question(&facts);
@@ -117,7 +124,7 @@ impl Planner {
     /// For pictures that are known to show the same area. RGB becomes YUV by any given `matrix`.
     pub fn plan_by_tags(self, facts: &[Facts; 2], matrix: Option<Matrix>) -> Result<Plan> {
         let [theirs, ours] = facts.each_ref().map(|f| [f.format.width(), f.format.height()]);
-        if theirs != ours && self.scale.is_none() {
+        if theirs != ours && self.scale.is_none() && self.converting != Converting::All {
             let ([reference, encode], [width, height]) = (facts, theirs);
             refuse!(
                 "{}: expected {width}x{height} as in {}, and found {}; to scale it, give --scale \
@@ -129,7 +136,7 @@ impl Planner {
         }
         self.conditions.map_or(Ok(()), |depths| require_one_format(facts, depths))?;
         let mut notes = Vec::new();
-        let mut colours = Colours::new(facts)?.answer(facts, &mut notes)?;
+        let mut colours = Colours::new(facts, self.converting)?.answer(facts, &mut notes)?;
         for [_, to] in colours.iter_mut().filter(|[from, _]| from.matrix == Some(Matrix::Rgb)) {
             to.matrix = matrix.or(to.matrix);
         }

@@ -3,9 +3,11 @@
 use std::fmt;
 use std::str::FromStr;
 
+use super::colour::complete;
 use super::shape::Framing;
 use super::{Plan, Planner};
 use crate::compare::error::{ComparisonError, Result};
+use crate::compare::job::Converting;
 use crate::compare::notes::Note;
 use crate::input::Facts;
 use crate::{Area, Colour, Conversion, Format, Layout, Turn};
@@ -72,9 +74,15 @@ impl Planner {
         self,
         facts: &[Facts; 2],
         Framing(views): Framing,
-        colours: [[Colour; 2]; 2],
+        mut colours: [[Colour; 2]; 2],
         mut notes: Vec<Note>,
     ) -> Result<Plan> {
+        if self.converting != Converting::None {
+            colours = complete(facts, colours, &mut notes)?;
+        }
+        if self.converting == Converting::All {
+            colours = colours.map(|[own, _]| [own; 2]);
+        }
         let stored = facts.each_ref().map(|facts| facts.format);
         let sizes = views.map(|view| view.turn.axes([view.area.width, view.area.height]));
         let [across, down] = views[0].turn.axes([facts[0].pixel_aspect, 1.0]);
@@ -103,6 +111,15 @@ impl Planner {
         });
 
         for (facts, conversion) in facts.iter().zip([reference, encode]) {
+            // A model that converts takes only the crop and the turn from the plan.
+            let [width, height] =
+                conversion.turn.axes([conversion.area.width, conversion.area.height]);
+            let framed = conversion
+                .from
+                .resized(width, height)
+                .ok()
+                .filter(|_| self.converting == Converting::All);
+            let conversion = Conversion { to: framed.unwrap_or(conversion.to), ..conversion };
             notes.extend(
                 describe(conversion).map(|done| Note::routine(format!("{}: {done}", facts.name))),
             );

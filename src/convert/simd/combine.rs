@@ -1,5 +1,6 @@
 //! A weighted sum of rows, which is both the vertical filter and a colour matrix.
 
+use super::samples::store_row;
 use crate::convert::fixed::{CENTRE, SHORT_BITS};
 use crate::simd::*;
 
@@ -18,6 +19,16 @@ pub enum Sink<'a> {
     Values(&'a mut [i16]),
     /// A picture's row with its padding, and the depth. One shift does both roundings.
     Samples(&'a mut [u8], u32),
+}
+
+impl Sink<'_> {
+    /// Takes a row of working values as it is.
+    pub fn fill<S: Vector>(self, simd: S, row: &[i16]) {
+        match self {
+            Self::Values(values) => values.copy_from_slice(row),
+            Self::Samples(bytes, depth) => store_row(simd, row, depth, bytes),
+        }
+    }
 }
 
 /// The sums of one vector of working values.
@@ -78,6 +89,7 @@ fn sweep<S: Vector, const N: usize>(
         (_, 2) => in_registers::<S, N, 1>(simd, terms, sums, shift, count, put),
         (_, 4) => in_registers::<S, N, 2>(simd, terms, sums, shift, count, put),
         (_, 8) => in_registers::<S, N, 4>(simd, terms, sums, shift, count, put),
+        (_, 12) => in_registers::<S, N, 6>(simd, terms, sums, shift, count, put),
         _ => in_strips(simd, terms, sums, shift, count, put),
     }
 }

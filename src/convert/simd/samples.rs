@@ -14,7 +14,8 @@ use crate::{PictureRef, Sample};
 #[simd]
 pub fn load_row<S: Vector>(
     _simd: S,
-    &(ref picture, plane): &(PictureRef, usize),
+    picture: &PictureRef,
+    plane: usize,
     window: &Window,
     y: usize,
     out: &mut [i16],
@@ -72,5 +73,13 @@ pub fn store_row<S: Vector>(_simd: S, values: &[i16], depth: u32, row: &mut [u8]
         for (sample, &value) in cast_slice_mut::<u8, u16>(row).iter_mut().zip(values) {
             *sample = to_sample(value, depth);
         }
+    }
+}
+
+/// Clears the bits that a filter rounds off.
+#[simd]
+pub fn keep_bits<S: Vector>(_simd: S, values: &mut [i16], kept: i16) {
+    if kept != -1 {
+        values.iter_mut().for_each(|value| *value &= kept);
     }
 }

@@ -18,9 +18,9 @@ fn uploaded(gpu: &Gpu, picture: &Picture, stream: &mut Stream) -> DevicePicture 
 #[test]
 fn cuda_kernels_give_the_scalar_bits() {
     let Some(gpu) = gpu_or_skip() else { return };
-    proptest!(config(600), |(conversion in any_conversion(), channels in any_channels(), seed: u64)| {
+    proptest!(config(1000), |((recipe, conversion) in any_job(), channels in any_channels(), seed: u64)| {
         let (_current, mut stream) = (gpu.enter()?, Stream::new(&gpu)?);
-        let converter = Converter::new(conversion, Isa::Scalar)?;
+        let converter = Converter::following(recipe, conversion, Isa::Scalar)?;
         let on_device = DeviceConverter::new(&converter, &gpu, channels)?;
         let [source, mut target] = [conversion.from, conversion.to].map(|format| noise(format, seed));
         let [from, to] = [&source, &target].map(|picture| uploaded(&gpu, picture, &mut stream));

@@ -4,12 +4,15 @@ mod colours;
 #[cfg(feature = "cuda")]
 mod cuda;
 mod exact;
+mod ictcp;
 mod model;
 
 use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::test_runner::RngSeed;
 
+use super::Recipe;
+use super::filter::Kernel;
 use crate::picture::Channels;
 use crate::{Area, Conversion, Converter, Turn};
 use crate::{Colour, Levels, Matrix, Primaries, Siting, Transfer};
@@ -66,8 +69,15 @@ fn planes(picture: &Picture) -> [Vec<Vec<u16>>; 3] {
 }
 
 fn convert(conversion: Conversion, isa: Isa, source: &Picture) -> Picture {
+    convert_by(Recipe::Swscale, conversion, isa, source)
+}
+
+fn convert_by(recipe: Recipe, conversion: Conversion, isa: Isa, source: &Picture) -> Picture {
     let mut target = Picture::new(conversion.to).unwrap();
-    Converter::new(conversion, isa).unwrap().convert(source.view(), &mut target).unwrap();
+    Converter::following(recipe, conversion, isa)
+        .unwrap()
+        .convert(source.view(), &mut target)
+        .unwrap();
     target
 }
 
@@ -141,6 +151,38 @@ fn any_conversion() -> impl Strategy<Value = Conversion> {
     prop_oneof![4 => linear_conversion(), 1 => lit]
 }
 
+const ICTCP: Colour = Colour { matrix: Some(Matrix::Ictcp), ..Colour::HDR10 };
+
+prop_compose! {
+    /// A conversion like that of an HDR model. It often keeps or halves the size of 4:2:0.
+    fn model_conversion()(
+        any in linear_conversion(),
+        colour in select(&["hdr10", "hdr10", "hlg", "full:smpte432:pq:bt709", "tv:bt709:bt709:bt709", "tv:bt2020:pq:ictcp", "pc:bt2020:pq:ictcp"][..]),
+        shrinking in proptest::option::weighted(0.6, 1..=2usize),
+    ) -> Conversion {
+        let [x, y, width, height] = [any.area.x, any.area.y, any.area.width, any.area.height].map(|n| n.next_multiple_of(2));
+        let Conversion { from, to, .. } = any;
+        let format = |width, height, depth| Format::new(width, height, depth, Layout::Yuv420).unwrap();
+        let Conversion { from, area, turn, to } = shrinking.map_or(
+            Conversion { to: format(to.width(), to.height(), 16), ..any },
+            |by| Conversion {
+                area: Area { x, y, width, height },
+                ..Conversion::new(format(x + width, y + height, from.depth()), format(width / by, height / by, 16))
+            },
+        );
+        Conversion { from: from.with_colour(colour.parse().unwrap()), area, turn, to: to.with_colour(ICTCP) }
+    }
+}
+
+fn any_job() -> impl Strategy<Value = (Recipe, Conversion)> {
+    let kernel = select(&[Kernel::Bilinear, Kernel::CatmullRom, Kernel::Lanczos3][..]);
+    prop_oneof![
+        4 => (Just(Recipe::Swscale), any_conversion()),
+        1 => (kernel.prop_map(Recipe::Zimg), any_conversion()),
+        2 => model_conversion().prop_map(|conversion| (Recipe::for_model(conversion), conversion)),
+    ]
+}
+
 fn any_channels() -> impl Strategy<Value = Channels> {
     select(&[Channels::LUMA, Channels::CHROMA, Channels::ALL][..])
 }
@@ -149,28 +191,28 @@ proptest! {
     #![proptest_config(config(600))]
 
     #[test]
-    fn vector_kernels_give_the_scalar_bits(conversion in any_conversion(), seed: u64) {
+    fn vector_kernels_give_the_scalar_bits((recipe, conversion) in any_job(), seed: u64) {
         let source = noise(conversion.from, seed);
-        let expected = planes(&convert(conversion, Isa::Scalar, &source));
+        let expected = planes(&convert_by(recipe, conversion, Isa::Scalar, &source));
         for isa in Isa::available().filter(|&isa| isa != Isa::Scalar) {
-            prop_assert!(planes(&convert(conversion, isa, &source)) == expected, "on {isa}");
+            prop_assert!(planes(&convert_by(recipe, conversion, isa, &source)) == expected, "on {isa}");
         }
     }
 
     #[test]
     fn channels_depend_only_on_what_they_are_said_to_read(
-        conversion in any_conversion(),
+        (recipe, conversion) in any_job(),
         channels in any_channels(),
     ) {
         let Conversion { from, to, .. } = conversion;
-        let converter = Converter::new(conversion, Isa::best()).unwrap();
+        let converter = Converter::following(recipe, conversion, Isa::best()).unwrap();
         let (source, read) = (noise(from, 1), converter.reads(channels).planes(from));
         let whole = planes(&source);
         let partial = paint(from, |plane, x, y| if read.contains(&plane) { whole[plane][y][x] } else { 77 });
 
         let mut target = noise(to, 2);
         let mut expected = planes(&target);
-        let converted = convert(conversion, Isa::best(), &source);
+        let converted = convert_by(recipe, conversion, Isa::best(), &source);
         channels.planes(to).for_each(|plane| expected[plane] = samples(&converted, plane));
         converter.convert_channels(partial.view(), &mut target, channels).unwrap();
         prop_assert!(planes(&target) == expected);

@@ -44,6 +44,7 @@ fn coding(encoding: Encoding, depth: u32) -> ([Pair; 3], Option<Pair>) {
         Levels::Full => ((0.0, 256.0 * unit - 1.0), (128.0 * unit, 256.0 * unit - 1.0)),
     };
     let shares = match encoding.matrix {
+        Matrix::Ictcp => unreachable!("it goes through linear light"),
         Matrix::Rgb => return ([luma; 3], None),
         Matrix::Bt709 => (0.2126, 0.0722),
         Matrix::Fcc => (0.30, 0.11),
@@ -122,7 +123,7 @@ proptest! {
         let Conversion { from, area, turn, to } = conversion;
         let shown_size = turn.axes([area.width, area.height]);
         let scale = [0, 1].map(|i| shown_size[i] as f64 / [to.width(), to.height()][i] as f64);
-        let [stored, wanted] = Encoding::resolve(from, to);
+        let [stored, wanted] = Encoding::resolve(from, to, Recipe::Swscale);
         // The middle half of the range, so that no filter saturates.
         let source = paint(from, |plane, x, y| (hash(seed, plane, x, y) / 2 + 0x4000) >> (16 - from.depth()));
         let shown = [0, 1, 2].map(|plane| Shown::new(&source, plane, stored.siting, area, turn));

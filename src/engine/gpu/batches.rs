@@ -6,12 +6,13 @@ use std::time::{Duration, Instant};
 
 use super::lane::Lane;
 use super::size::Size;
+use super::staged::Staged;
 use crate::engine::order::{Order, Reading};
 use crate::engine::queue::{Queue, Ticket};
-use crate::engine::workers::{Promise, Workers};
+use crate::engine::workers::Workers;
 use crate::extractor::Frame;
 use crate::memory::Pool;
-use crate::{DevicePicture, Error, Result};
+use crate::{Error, Result};
 
 /// How long an idle GPU waits for a full batch. Small batches take the driver's lock from a fast
 /// caller, and waiting delays the scores of a slow one.
@@ -19,7 +20,7 @@ const PATIENCE: Duration = Duration::from_millis(2);
 
 /// A pair that waits for its batch.
 pub(super) struct Entry {
-    pub frame: Frame<Promise<DevicePicture>>,
+    pub frame: Frame<Staged>,
     /// What to check of the reference and of the distorted picture.
     pub checked: [Option<Reading>; 2],
     /// One for each extractor that measures it.
@@ -51,12 +52,7 @@ impl Batches {
     }
 
     /// Takes the frame of each pair of `order`.
-    pub fn add(
-        &mut self,
-        order: &Order,
-        frames: Vec<Frame<Promise<DevicePicture>>>,
-        queue: &mut Queue,
-    ) {
+    pub fn add(&mut self, order: &Order, frames: Vec<Frame<Staged>>, queue: &mut Queue) {
         let readings = order.readings();
         let mut reference = Some(readings[0]);
         for ((pair, frame), &distorted) in order.pairs.iter().zip(frames).zip(&readings[1..]) {

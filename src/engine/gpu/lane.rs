@@ -6,9 +6,9 @@ use std::sync::Arc;
 
 use super::batches::Entry;
 use super::checks::{Checks, Subject};
+use super::staged::{Conversions, Converters};
 use crate::cuda::{DeviceBuffer, PinnedBuffer, Slots, Stream};
 use crate::engine::queue::{Sums, Ticket};
-use crate::engine::workers::Promise;
 use crate::extractor::{AnyCudaExtractor, Batch, Built, Erased, Frame, Needs};
 use crate::{DevicePicture, Gpu, Result};
 
@@ -64,6 +64,7 @@ pub(super) struct Lane {
     stream: Stream,
     shares: Vec<Share>,
     checks: Arc<Checks>,
+    converters: Converters,
     /// The findings of the checks, then each extractor's results.
     results: DeviceBuffer,
     results_on_host: PinnedBuffer,
@@ -102,30 +103,36 @@ impl Lane {
             stream: Stream::new(gpu)?,
             shares,
             checks,
+            converters: Converters::default(),
             results: DeviceBuffer::new(gpu, bytes)?,
             results_on_host: PinnedBuffer::zeroed(gpu, bytes)?,
         })
     }
 
     pub fn run(&mut self, batch: &[Entry]) -> Result<Sums> {
-        let arrived = |picture: &Promise<DevicePicture>| picture.wait().cloned();
-        let frames = batch.iter().map(|entry| entry.frame.try_map(arrived));
+        let (_current, mut conversions) = (self.gpu.enter()?, Conversions::default());
+        let mut arrive = |staged| conversions.add(staged, &mut self.converters, &self.gpu);
+        let frames = batch.iter().map(|entry| entry.frame.try_map(&mut arrive));
         let frames = frames.collect::<Result<Vec<_>>>()?;
         let mut subjects: Vec<Subject> = Vec::new();
-        for (entry, frame) in batch.iter().zip(&frames) {
-            let sides = [&frame.reference, &frame.distorted].into_iter().zip(entry.checked);
-            subjects
-                .extend(sides.filter_map(|(picture, reading)| Some((picture.clone(), reading?))));
+        for Entry { frame, checked, .. } in batch {
+            for (staged, reading) in [&frame.reference, &frame.distorted].into_iter().zip(checked) {
+                let (stored, converter) = (staged.stored.wait()?, staged.converter.as_ref());
+                subjects
+                    .extend(reading.map(|reading| (stored.clone(), reading.of_stored(converter))));
+            }
         }
         let selections: Vec<_> = self.shares.iter().map(|s| s.select(batch, &frames)).collect();
         let work = self.shares.iter().zip(&selections);
 
-        let (_current, results) = (self.gpu.enter()?, self.results.address());
+        let results = self.results.address();
         self.stream.follow_default()?;
         frames
             .iter()
             .try_for_each(|f| f.try_map(|picture| picture.await_fill(&self.stream)).map(drop))?;
         self.stream.collect(&self.results, &mut self.results_on_host, |stream| {
+            // SAFETY: `collect` waits for the stream, which is the only one that this lane has.
+            unsafe { conversions.queue(stream)? };
             // SAFETY: `collect` zeroes the results, which start with room for the findings, and
             // waits for the stream.
             unsafe { self.checks.launch(stream, &subjects, results)? };

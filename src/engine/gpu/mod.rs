@@ -8,6 +8,7 @@ mod checks;
 mod lane;
 mod public;
 mod size;
+mod staged;
 mod supply;
 mod transfer;
 
@@ -29,6 +30,7 @@ use checks::Checks;
 use lane::Lane;
 pub(super) use public::Settings;
 use size::Size;
+use staged::Staged;
 use supply::Supply;
 use transfer::{Kept, Transfers};
 
@@ -40,7 +42,7 @@ struct GpuDevice {
     cpu: Cpu,
     /// Present once there are kernels to run.
     batches: Option<Batches>,
-    history: History<Promise<DevicePicture>>,
+    history: History<Staged>,
     transfers: Transfers,
     checks: Arc<Checks>,
     supplies: Recent<Format, Supply>,
@@ -96,6 +98,22 @@ impl GpuDevice {
         }
     }
 
+    /// Brings a picture to the device, and leaves its last conversion to the lane.
+    fn stage(&mut self, input: Input, reading: Reading) -> Result<Staged> {
+        let (stored, converter) = match input {
+            Input::Converted { source, converter } => (*source, Some(converter)),
+            stored => (stored, None),
+        };
+        let reading = reading.of_stored(converter.as_ref());
+        let kept = self.keep(stored, reading)?;
+        Ok(Staged { stored: self.on_device(&kept, reading)?, converter })
+    }
+
+    fn batch(&mut self, order: &Order, pictures: &[Staged], queue: &mut Queue) {
+        let frames = self.history.advance(order, pictures);
+        self.batches.as_mut().expect("made by `prepare`").add(order, frames, queue);
+    }
+
     fn on_host(&mut self, picture: Kept, reading: Reading) -> Result<Promise<Picture>> {
         match picture {
             Kept::Host(picture) => Ok(Promise::ready(picture)),
@@ -135,12 +153,20 @@ impl Device for GpuDevice {
     }
 
     fn start(&mut self, order: &Order, inputs: Vec<Input>, queue: &mut Queue) -> Result<()> {
-        let (on_gpu, on_cpu) = (order.only(|e| self.runs(e)), order.only(|e| !self.runs(e)));
+        let runs = |index: usize| self.runs(&order.extractors[index]);
+        let (on_gpu, on_cpu) = (order.only(runs), order.only(|index| !runs(index)));
         if order.is_idle() {
             return Ok(());
         }
         if on_gpu.is_idle() && !inputs.iter().any(Input::is_on_device) {
             return self.cpu.start(order, inputs, queue);
+        }
+        if order.target.is_some() && on_cpu.is_idle() {
+            let staged = inputs.into_iter().zip(order.readings());
+            let staged = staged.map(|(input, reading)| self.stage(input, reading));
+            return staged
+                .collect::<Result<Vec<_>>>()
+                .map(|staged| self.batch(order, &staged, queue));
         }
         let kept = inputs.into_iter().zip(order.readings());
         let kept = kept.map(|(input, reading)| self.keep(input, reading));
@@ -148,9 +174,9 @@ impl Device for GpuDevice {
         if !on_gpu.is_idle() {
             let pictures = kept.iter().zip(on_gpu.readings());
             let pictures = pictures.map(|(picture, reading)| self.on_device(picture, reading));
-            let pictures = pictures.collect::<Result<Vec<_>>>()?;
-            let frames = self.history.advance(&on_gpu, &pictures);
-            self.batches.as_mut().expect("made by `prepare`").add(&on_gpu, frames, queue);
+            let staged = pictures.map(|stored| Ok(Staged { stored: stored?, converter: None }));
+            let staged = staged.collect::<Result<Vec<_>>>()?;
+            self.batch(&on_gpu, &staged, queue);
         }
         if !on_cpu.is_idle() {
             let pictures = kept.into_iter().zip(on_cpu.readings());

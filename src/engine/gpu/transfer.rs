@@ -7,14 +7,14 @@ use std::collections::VecDeque;
 use std::sync::{Arc, Mutex};
 
 use super::checks::{Checks, Subject};
-use crate::convert::DeviceConverter;
+use crate::convert::{ConverterKey, DeviceConverter};
 use crate::cuda::{DeviceBuffer, PinnedBuffer, Stream};
 use crate::engine::order::Reading;
 use crate::engine::recent::Recent;
 use crate::engine::workers::{Promise, Workers};
 use crate::memory::{Lease, Pool, lock};
 use crate::picture::{Channels, DevicePool};
-use crate::{Conversion, Converter, DevicePicture, Format, Gpu, Picture, PicturePool, Result};
+use crate::{Converter, DevicePicture, Format, Gpu, Picture, PicturePool, Result};
 
 /// Enough to stage and zero pictures faster than one thread can fill them.
 const THREADS: usize = 4;
@@ -33,7 +33,7 @@ struct Shared {
     checks: Arc<Checks>,
     streams: Pool<Stream>,
     findings: Pool<(DeviceBuffer, PinnedBuffer)>,
-    converters: Mutex<Recent<(Conversion, Channels), Pool<DeviceConverter>>>,
+    converters: Mutex<Recent<(ConverterKey, Channels), Pool<DeviceConverter>>>,
     pools: Mutex<Recent<Format, (PicturePool, DevicePool)>>,
 }
 
@@ -99,7 +99,7 @@ impl Shared {
             Kept::Device(picture) => picture.wait()?.clone(),
         };
         let (target, _current) = (self.pools(conversion.to)?.1.get()?, self.gpu.enter()?);
-        let key = (conversion, reading.channels);
+        let key = (converter.key(), reading.channels);
         let spares = lock(&self.converters).get(key, || Ok(Pool::default()))?.clone();
         let tables =
             spares.lease(|| DeviceConverter::new(converter, &self.gpu, reading.channels))?;

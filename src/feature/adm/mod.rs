@@ -49,6 +49,8 @@ adm_options! {
         adm_noise_weight: f64 = 0.03125, 0.0..=1500.0 => Suffix("nw");
         /// Takes aim as 0, which saves time.
         adm_skip_aim: bool = false => Unmarked;
+        /// A second viewing distance, or 0. Its metrics are named as if it had been the first.
+        adm_norm_view_dist_extra: f64 = 0.0, 0.0..=24.0 => Output;
     }
 }
 

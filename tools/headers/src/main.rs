@@ -27,7 +27,7 @@ const HEADERS: [Header; 2] = [
  * pointer that is NULL where that is not allowed gives `-EINVAL`. Strings are copied. No call ends
  * the process or depends on the locale. */",
         includes: "#include <stddef.h>\n#include <stdint.h>\n\n#include \"version.h\"",
-        sources: &["log", "context", "model", "dictionary", "picture", "scores", "version"],
+        sources: &["log", "context", "model", "dictionary", "colour", "picture", "wrap", "convert", "scores", "version"],
         extra_types: &["VmafModelFlags"],
     },
     Header {
@@ -53,10 +53,13 @@ impl Header {
         let mut text = Vec::new();
         let builder = sources.fold(Builder::new().with_config(config), Builder::with_src);
         builder.generate()?.write(&mut text);
-        // The prototypes are exactly libvmaf's, which mark none of its own types as const.
+        // The prototypes are exactly libvmaf's, which mark its own types as const only in a
+        // conversion's source and target.
         Ok(String::from_utf8(text)?
             .replace("const struct Vmaf", "struct Vmaf")
-            .replace("const Vmaf", "Vmaf"))
+            .replace("const Vmaf", "Vmaf")
+            .replace("struct VmafPicture *src", "const struct VmafPicture *src")
+            .replace("struct VmafPictureConvertTarget *", "const struct VmafPictureConvertTarget *"))
     }
 }
 

@@ -2,19 +2,23 @@
 
 #![allow(unsafe_code)]
 
+mod same_size;
+
 use bytemuck::{NoUninit, Pod, Zeroable};
 
+use self::same_size::SameSize;
 use super::Converter;
 use super::affine::Affine;
 use super::filter::Filter;
 use super::fixed::{FILTER_BITS, MIX_BITS, Mix, SHORT_BITS};
+use super::ictcp::{CURVES, Curves, Ictcp};
 use super::light::{Curve, Gain, Light};
 use super::plan::{Colouring, Grid, Pass, Resampling};
 use crate::cuda::{DeviceBuffer, Gpu, Kernel, Stream};
 use crate::picture::{Channels, DevicePool};
 use crate::{DevicePicture, Format, Result};
 
-const PTX: &str = include_str!("../../kernels/convert.ptx");
+const PTX: &str = include_str!("../../../kernels/convert.ptx");
 const THREADS: usize = 128;
 /// The target rows of one thread.
 const BAND: usize = 8;
@@ -30,10 +34,12 @@ struct Source {
     span: u32,
     last_row: u32,
     product_step: u32,
+    rounding: i32,
+    kept_bits: i32,
 }
 crate::cuda::mirror!(
     Source, "convert.cu", "Source": corner, step_across = steps[0], step_down = steps[1], columns,
-    bands, taps, span, last_row, product_step
+    bands, taps, span, last_row, product_step, rounding, kept_bits
 );
 
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -52,7 +58,7 @@ struct DeviceGain {
     curve: u64,
     luminance: [f32; 4],
 }
-crate::cuda::mirror!(DeviceGain, "convert.cu", "Gain": curve, luminance);
+crate::cuda::mirror!(DeviceGain, "convert_colour.cuh", "Gain": curve, luminance);
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
@@ -67,50 +73,77 @@ struct DeviceLight {
     fraction_unit: f32,
 }
 crate::cuda::mirror!(
-    DeviceLight, "convert.cu", "Light": to_rgb = matrices[0], gamut = matrices[1],
+    DeviceLight, "convert_colour.cuh", "Light": to_rgb = matrices[0], gamut = matrices[1],
     to_planes = matrices[2], to_linear, to_signal, to_display, to_scene, least = domain[0],
     greatest = domain[1], fraction_bits, fraction_unit
 );
+
+crate::cuda::mirror!(Ictcp, "convert_colour.cuh", "Ictcp": luma, chroma, cones, intensity, opponents);
+crate::cuda::mirror!(
+    Curves, "convert_colour.cuh", "Curves": greatest_signal, eotf_constant, eotf_numerator,
+    eotf_denominator, least_light, log_slope, log_polynomial, inverse_constant, inverse_numerator,
+    inverse_denominator
+);
+
+/// A colouring that goes through linear light. A kernel reads the part that it is compiled for.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+struct Colours {
+    light: DeviceLight,
+    ictcp: Ictcp,
+    curves: Curves,
+}
+crate::cuda::mirror!(Colours, "convert_colour.cuh", "Colours": light, ictcp, curves);
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 struct Arguments {
     sources: [Source; 3],
     targets: [Target; 3],
-    light: DeviceLight,
+    colours: Colours,
     size: [u32; 2],
     depths: [u32; 2],
     filter_bits: u32,
     mix_bits: u32,
 }
 crate::cuda::mirror!(
-    Arguments, "convert.cu", "Arguments": sources, targets, light, width = size[0],
+    Arguments, "convert.cu", "Arguments": sources, targets, colours, width = size[0],
     height = size[1], source_depth = depths[0], target_depth = depths[1], filter_bits, mix_bits
 );
 
 /// A [`Converter`]'s tables on a GPU, for some channels of the target.
 pub(crate) struct DeviceConverter {
     converter: Converter,
-    first: Vec<Launch>,
-    /// The pass after linear light, and the picture that it reads.
-    second: Option<(Vec<Launch>, DevicePicture)>,
+    work: Work,
     _tables: Tables,
+}
+
+enum Work {
+    /// The launches of each pass, and the picture that it makes unless it is the last.
+    Passes(Vec<(Vec<Launch>, Option<DevicePicture>)>),
+    SameSize(Box<SameSize>),
 }
 
 impl DeviceConverter {
     pub fn new(converter: &Converter, gpu: &Gpu, channels: Channels) -> Result<Self> {
-        let (prepared, mut tables) = (&converter.0, Tables { gpu: gpu.clone(), held: Vec::new() });
-        let mut launches = |pass: &Pass, from, channels| -> Result<Vec<_>> {
-            pass.grids(channels).map(|grid| Launch::new(pass, from, grid, &mut tables)).collect()
+        let mut tables = Tables { gpu: gpu.clone(), held: Vec::new() };
+        let work = match SameSize::new(converter, channels, &mut tables)? {
+            Some(kernel) => Work::SameSize(Box::new(kernel)),
+            None => {
+                let (steps, mut from) = (converter.steps(channels), converter.conversion().from);
+                let (count, mut passes) = (steps.len(), Vec::new());
+                for (pass, grids) in steps {
+                    let launches =
+                        grids.into_iter().map(|grid| Launch::new(pass, from, grid, &mut tables));
+                    let between =
+                        (passes.len() + 1 < count).then(|| DevicePool::new(gpu, pass.to).get());
+                    passes.push((launches.collect::<Result<_>>()?, between.transpose()?));
+                    from = pass.to;
+                }
+                Work::Passes(passes)
+            }
         };
-        let (from, between) = (prepared.conversion.from, prepared.first.to);
-        let first = launches(&prepared.first, from, converter.first_channels(channels))?;
-        let mut second = None;
-        if let Some((pass, _)) = &prepared.second {
-            let picture = DevicePool::new(gpu, between).get()?;
-            second = Some((launches(pass, between, channels)?, picture));
-        }
-        Ok(Self { converter: converter.clone(), first, second, _tables: tables })
+        Ok(Self { converter: converter.clone(), work, _tables: tables })
     }
 
     /// Queues the conversion. The context must be current.
@@ -125,15 +158,18 @@ impl DeviceConverter {
         target: &DevicePicture,
     ) -> Result<()> {
         self.converter.check(source.format(), target.format())?;
-        let pass = |launches: &[Launch], source, target| {
+        let (passes, mut from) = match &self.work {
+            // SAFETY: the formats are the conversion's, and the caller keeps all that it reaches.
+            Work::SameSize(kernel) => return unsafe { kernel.queue(stream, source, target) },
+            Work::Passes(passes) => (passes, source),
+        };
+        for (launches, between) in passes {
+            let to = between.as_ref().unwrap_or(target);
             // SAFETY: the formats are those of the pass, and the caller keeps all that it reaches.
-            launches.iter().try_for_each(|launch| unsafe { launch.queue(stream, source, target) })
-        };
-        let Some((second, between)) = &self.second else {
-            return pass(&self.first, source, target);
-        };
-        pass(&self.first, source, between)?;
-        pass(second, between, target)
+            launches.iter().try_for_each(|launch| unsafe { launch.queue(stream, from, to) })?;
+            from = to;
+        }
+        Ok(())
     }
 }
 
@@ -149,6 +185,7 @@ impl Launch {
         let mut arguments = Arguments {
             size: [grid.width as u32, grid.height as u32],
             depths: [from.depth(), pass.to.depth()],
+            colours: tables.colours(&pass.colouring)?,
             filter_bits: FILTER_BITS,
             mix_bits: MIX_BITS,
             ..Zeroable::zeroed()
@@ -163,10 +200,8 @@ impl Launch {
         match &pass.colouring {
             Colouring::Keep => {}
             Colouring::Mix(given) => mixes = *given,
-            Colouring::Light(light) => {
-                arguments.light = tables.light(light)?;
-                names = ["convert_light_u8", "convert_light_u16"];
-            }
+            Colouring::Light(_) => names = ["convert_light_u8", "convert_light_u16"],
+            Colouring::Ictcp(_) => names = ["convert_ictcp_u8", "convert_ictcp_u16"],
         }
         arguments.targets = mixes.map(|Mix { weights, offset }| Target {
             weights: weights.map(i32::from),
@@ -252,7 +287,18 @@ impl Tables {
             span: span as u32,
             last_row: height as u32 - 1,
             product_step: if resampling.is_short { 1 << SHORT_BITS } else { 1 },
+            rounding: resampling.rounding(),
+            kept_bits: resampling.kept_bits().into(),
             ..Zeroable::zeroed()
+        })
+    }
+
+    fn colours(&mut self, colouring: &Colouring) -> Result<Colours> {
+        let none = Colours::zeroed();
+        Ok(match colouring {
+            Colouring::Keep | Colouring::Mix(_) => none,
+            Colouring::Light(light) => Colours { light: self.light(light)?, ..none },
+            Colouring::Ictcp(ictcp) => Colours { ictcp: *ictcp, curves: CURVES, ..none },
         })
     }
 
