@@ -4,7 +4,8 @@
 #   make install    those, with headers, models, completions and the man page; takes PREFIX, DESTDIR
 #   make package    the crate, with the models inside it
 #   make demo       scores a generated pair of videos
-#   make test       the Rust tests and the C tests       (test-package checks the installation)
+#   make test       the Rust tests and the C tests       (test-package checks the installation,
+#                                                        test-browser the report in Chromium)
 #   make headers    include/libvmaf, from src/capi       (check-headers compares instead)
 #   make ptx        kernels/*.ptx, from kernels/*.cu     (check-ptx compares instead)
 
@@ -36,7 +37,7 @@ MODELS = models=$$($(FETCH)) && export VMAF_MODEL_DIR=$$models
 BUILD = $(MODELS) && $(CARGO) build --locked --profile $(PROFILE) -p vmaf -p libvmaf
 TOOL := $(CARGO) run --quiet --locked --manifest-path tools/Cargo.toml --target-dir $(TARGET)/tools
 
-.PHONY: all install package demo test test-rust test-install test-c test-package
+.PHONY: all install package demo test test-rust test-install test-c test-package test-browser
 .PHONY: headers check-headers ptx check-ptx
 .DELETE_ON_ERROR:
 
@@ -116,6 +117,10 @@ test-c: test-install
 	$(CC) -std=gnu11 -O1 -g -Wall -Wextra $(CFLAGS) -pthread -I$(TEST_PREFIX)/include tests/c/*.c \
 	    -L$(TEST_PREFIX)/lib -Wl,-rpath,$(TEST_PREFIX)/lib -lvmaf -ldl -lm -o $(TARGET)/c-tests
 	$(TARGET)/c-tests $(TEST_PREFIX)/share/model
+
+# Needs npm, Chromium and FFmpeg.
+test-browser: test-install
+	cd tests/browser && npm ci --no-audit --no-fund && VMAF=$(TEST_PREFIX)/bin/vmaf node --test report.test.js
 
 # Needs pkg-config, a C++ compiler and a static C library.
 test-package: test-install

@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::path::PathBuf;
 
 use crate::{Backend, Decoder, FeatureSpec, Format, Gate, Layout, LogFormat, ModelSpec};
-use crate::{Precision, Preset, Results, Scale};
+use crate::{Pick, Precision, Preset, Results, Scale};
 use anyhow::{Result, bail};
 use clap::builder::{OsStringValueParser, TypedValueParser};
 use clap::{ArgAction, CommandFactory, FromArgMatches, Parser, ValueEnum};
@@ -85,6 +85,17 @@ pub struct Args {
     help: (),
 }
 
+/// The flags that a merge takes only to find the pictures of its parts.
+const SCORING: [&str; 8] = [
+    "InputArgs", "SideArgs",
+    "MetricArgs",
+    "subsample",
+    "align",
+    "frame_cnt",
+    "frame_skip_ref",
+    "frame_skip_dist",
+];
+
 const WITHOUT_VIDEOS: [&str; 7] =
     ["pairs", "merge", "version", "list_models", "list_features", "completions", "manual"];
 
@@ -108,7 +119,7 @@ pub struct InputArgs {
     /// Score a list with the columns reference, distorted and perhaps ladder. If it is interrupted,
     /// the same command goes on where it stopped
     #[arg(long, value_name = "LIST.csv")]
-    #[arg(conflicts_with_all = ["reference", "distorted", "ladder", "plot"])]
+    #[arg(conflicts_with_all = ["reference", "distorted", "ladder", "plot", "report", "maps"])]
     pub pairs: Option<PathBuf>,
     /// The width of raw video
     #[arg(short, long, value_name = "PIXELS", value_parser = values::count)]
@@ -173,8 +184,14 @@ impl Args {
             }
             joined.push(word);
         }
-        let matches = Self::command().get_matches_from(joined);
+        let matches = Self::command().get_matches_from(&joined);
         let mut args = Self::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+        let revisits = !args.input.reference.is_empty() && args.output.picks().next().is_some();
+        if !args.frames.merge.is_empty() && !revisits {
+            Self::command()
+                .mut_arg("merge", |merge| merge.conflicts_with_all(SCORING))
+                .get_matches_from(joined);
+        }
         let ladders = matches.get_occurrences::<PathBuf>("ladder").into_iter().flatten();
         args.input.ladders = ladders.map(|words| words.cloned().collect()).collect();
         args
@@ -247,10 +264,10 @@ pub struct FrameArgs {
     /// Score the frames from START up to but not including END, as a whole run scores them
     #[arg(long, value_name = "START:END", value_parser = values::range)]
     pub frame_range: Option<Range<u32>>,
-    /// Join the parts of one or more encodes into the results of a whole run
+    /// Join the parts of one or more encodes into the results of a whole run. For the pictures of
+    /// --report and --maps, repeat the videos and the flags that scored them
     #[arg(long, value_name = "PART", num_args = 1..)]
-    #[arg(conflicts_with_all = ["InputArgs", "SideArgs", "MetricArgs", "part", "frame_range", "subsample"])]
-    #[arg(conflicts_with_all = ["align", "frame_cnt", "frame_skip_ref", "frame_skip_dist"])]
+    #[arg(conflicts_with_all = ["pairs", "part", "frame_range"])]
     pub merge: Vec<PathBuf>,
 }
 
@@ -287,9 +304,19 @@ pub struct OutputArgs {
     /// CSV. `-` is standard output. It can be repeated
     #[arg(long, value_name = "FILE")]
     pub summary: Vec<PathBuf>,
-    /// Draw the score of each frame, with a line for each encode
+    /// Draw the score of each frame, with a panel for each metric and a line for each encode
     #[arg(long, value_name = "FILE.svg")]
     pub plot: Option<PathBuf>,
+    /// Write one page with the scores, the curves, and the worst stretches with their pictures
+    #[arg(long, value_name = "FILE.html")]
+    pub report: Option<PathBuf>,
+    /// Write PNGs of some frames of each encode: reference, encode, and where each metric sees loss
+    #[arg(long, value_name = "DIR")]
+    pub maps: Option<PathBuf>,
+    /// The frames of --maps: worst:N for one from each of the N worst stretches, or a list such as
+    /// 7,20-22 [default: worst:3]
+    #[arg(long, value_name = "FRAMES", requires = "maps")]
+    pub map_frames: Option<Pick>,
     /// Save the scores for --merge. Several encodes are handled as for --output
     #[arg(long, value_name = "FILE")]
     pub part: Vec<PathBuf>,
@@ -306,6 +333,12 @@ pub struct OutputArgs {
 }
 
 impl OutputArgs {
+    /// The frames whose pictures are wanted.
+    pub fn picks(&self) -> impl Iterator<Item = Pick> {
+        let mapped = self.maps.as_ref().map(|_| self.map_frames.clone().unwrap_or_default());
+        self.report.as_ref().map(|_| Pick::default()).into_iter().chain(mapped)
+    }
+
     /// The one that a flag asks for.
     pub fn log_format(&self) -> Option<LogFormat> {
         match self {

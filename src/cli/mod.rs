@@ -11,9 +11,10 @@ mod terminal;
 mod values;
 
 use std::ffi::OsString;
+use std::path::PathBuf;
 
-use crate::{Outcome, Results, Source, Summary, Weight};
-use anyhow::Result;
+use crate::{Comparison, Outcome, Results, Source, Summary, Weight};
+use anyhow::{Result, ensure};
 
 use args::Args;
 use outputs::Outputs;
@@ -44,7 +45,7 @@ fn run(args: &Args, terminal: &Terminal) -> Result<u8> {
     if let Some(list) = &args.input.pairs {
         return batch::run(list, args, terminal);
     }
-    let (outputs, outcomes) =
+    let (mut outputs, outcomes) =
         if args.frames.merge.is_empty() { score(args, terminal)? } else { merge(args)? };
     terminal.end_progress();
 
@@ -59,7 +60,8 @@ fn run(args: &Args, terminal: &Terminal) -> Result<u8> {
     let least_for_warning = if args.output.quiet { Weight::Notable } else { Weight::Warning };
     let warnings = summary.notes().into_iter().filter(|note| note.weight() >= least_for_warning);
     warnings.for_each(|note| terminal.warn(&note.to_string()));
-    written?;
+    let gates = if judged.is_ok() { args.output.gates() } else { Vec::new() };
+    written.and(outputs.write_pictures(&outcomes, &gates, terminal))?;
     Ok(judge(&judged?, terminal))
 }
 
@@ -73,19 +75,37 @@ fn score(args: &Args, terminal: &Terminal) -> Result<(Outputs, Vec<Outcome>)> {
     let request = Request::new(args)?;
     let comparison = request.comparison()?.with_variants()?;
     comparison.check_gates(&args.output.gates())?;
-    let variants = comparison.encodes().iter().filter_map(|encode| Some(encode.path()?.into()));
-    let sources: Vec<_> = request.videos().chain(variants).chain(request.model_files()).collect();
-    let outputs = Outputs::check(&args.output, comparison.encodes(), &sources)?;
+    let outputs =
+        Outputs::check(&args.output, comparison.encodes(), &inputs(&request, &comparison))?;
+    let comparison = args.output.picks().fold(comparison, Comparison::keep);
     let terminal = terminal.clone();
     let outcomes = comparison.on_progress(move |progress| terminal.show(progress)).run();
     Ok((outputs, outcomes.map_err(|error| request::advise(error, args))?))
+}
+
+/// The files that a comparison reads.
+fn inputs(request: &Request, comparison: &Comparison) -> Vec<PathBuf> {
+    let variants = comparison.encodes().iter().filter_map(|encode| Some(encode.path()?.into()));
+    request.videos().chain(variants).chain(request.model_files()).collect()
 }
 
 fn merge(args: &Args) -> Result<(Outputs, Vec<Outcome>)> {
     let paths = &args.frames.merge;
     let parts =
         paths.iter().map(|path| Ok((path.display().to_string(), Outcome::read_part(path)?)));
-    let outcomes = Outcome::merge_all(parts.collect::<Result<Vec<_>>>()?)?;
+    let mut outcomes = Outcome::merge_all(parts.collect::<Result<Vec<_>>>()?)?;
+    let mut sources = paths.clone();
+    if args.input.reference.is_empty() {
+        ensure!(
+            args.output.maps.is_none(),
+            "--maps needs the videos of the parts, as --reference and --distorted"
+        );
+    } else {
+        let request = Request::new(args)?;
+        let comparison = request.comparison()?.with_variants()?;
+        sources.extend(inputs(&request, &comparison));
+        comparison.revisit(&mut outcomes).map_err(|error| request::advise(error, args))?;
+    }
     let encodes: Vec<_> = outcomes.iter().map(|outcome| Source::from(outcome.encode())).collect();
-    Ok((Outputs::check(&args.output, &encodes, paths)?, outcomes))
+    Ok((Outputs::check(&args.output, &encodes, &sources)?, outcomes))
 }

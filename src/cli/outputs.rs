@@ -1,15 +1,16 @@
-//! The logs, parts, summaries and plot that a run writes.
+//! The logs, parts, summaries, plot, report and maps that a run writes.
 
 use std::collections::HashSet;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use crate::report::by_extension;
-use crate::{LogFormat, LogOptions, Outcome, Results, Source, SummaryFormat};
+use crate::report::{by_extension, make_folder, tags};
+use crate::{Gate, LogFormat, LogOptions, Outcome, Pick, Report, Results, Source, SummaryFormat};
 use anyhow::{Result, bail, ensure};
 
 use super::args::OutputArgs;
 use super::destination::{Destination, Identity};
+use super::terminal::Terminal;
 
 pub struct Outputs {
     /// None, or one for each encode. Each is taken when it is written.
@@ -17,6 +18,8 @@ pub struct Outputs {
     parts: Vec<Option<Destination>>,
     summaries: Vec<(Destination, SummaryFormat)>,
     plot: Option<Destination>,
+    report: Option<Destination>,
+    maps: Option<(PathBuf, Pick)>,
 }
 
 impl Outputs {
@@ -36,6 +39,8 @@ impl Outputs {
             Destination::check(path)
         };
         let part = |path: &PathBuf| only(path, &["part", "json"]).map(Some);
+        // First, as other outputs may lie in it.
+        args.maps.as_deref().map_or(Ok(()), make_folder)?;
         let outputs = Self {
             logs: one_for_each("--output", &args.output, encodes)?
                 .iter()
@@ -47,6 +52,15 @@ impl Outputs {
                 .collect::<Result<_>>()?,
             summaries: args.summary.iter().map(summary).collect::<Result<_>>()?,
             plot: args.plot.as_deref().map(|path| only(path, &["svg"])).transpose()?,
+            report: args
+                .report
+                .as_deref()
+                .map(|path| only(path, &Report::EXTENSIONS))
+                .transpose()?,
+            maps: args
+                .maps
+                .clone()
+                .map(|folder| (folder, args.map_frames.clone().unwrap_or_default())),
         };
         let to_stdout = outputs.all().filter(|destination| destination.is_stdout()).count();
         ensure!(to_stdout <= 1, "only one output can go to standard output");
@@ -64,7 +78,10 @@ impl Outputs {
     fn all(&self) -> impl Iterator<Item = &Destination> {
         let logs = self.logs.iter().flatten().map(|(to, _)| to);
         let summaries = self.summaries.iter().map(|(to, _)| to);
-        logs.chain(self.parts.iter().flatten()).chain(summaries).chain(&self.plot)
+        logs.chain(self.parts.iter().flatten())
+            .chain(summaries)
+            .chain(&self.plot)
+            .chain(&self.report)
     }
 
     pub fn use_stdout(&self) -> bool {
@@ -85,12 +102,31 @@ impl Outputs {
     }
 
     /// One that fails does not stop the others.
-    pub fn write(mut self, outcomes: &[Outcome], results: &Results) -> Result<()> {
+    pub fn write(&mut self, outcomes: &[Outcome], results: &Results) -> Result<()> {
         let mut written: Vec<_> =
             outcomes.iter().enumerate().map(|(place, one)| self.write_encode(place, one)).collect();
         written.push(self.write_summaries(results));
-        written.extend(self.plot.map(|to| to.write(|file| crate::write_plot(outcomes, file))));
+        written
+            .extend(self.plot.take().map(|to| to.write(|file| crate::write_plot(outcomes, file))));
         written.into_iter().collect()
+    }
+
+    /// These come last, as they read the videos again.
+    pub fn write_pictures(
+        self,
+        outcomes: &[Outcome],
+        gates: &[Gate],
+        terminal: &Terminal,
+    ) -> Result<()> {
+        let report = self.report.map(|to| {
+            let report = Report::judged(outcomes, gates)?;
+            let warn = |why| terminal.warn(&format!("no pictures in the report: {why}"));
+            report.omissions().iter().for_each(warn);
+            to.write(|file| report.write(file))
+        });
+        let maps = self.maps.map(|(folder, pick)| crate::save_maps(outcomes, &pick, folder));
+        report.transpose()?;
+        Ok(maps.transpose().map(drop)?)
     }
 
     pub fn write_encode(&mut self, place: usize, outcome: &Outcome) -> Result<()> {
@@ -114,27 +150,12 @@ fn one_for_each(flag: &str, paths: &[PathBuf], encodes: &[Source]) -> Result<Vec
         ([path], _) => {
             let is_file = Destination::check(path)?.identity().is_some();
             ensure!(is_file, "{} cannot take a {flag} for each encode", path.display());
-            tags(encodes).iter().map(|tag| tagged(path, tag)).collect()
+            let names = encodes.iter().map(|encode| encode.path().unwrap_or(Path::new("-")));
+            tags(&names.collect::<Vec<_>>()).iter().map(|tag| tagged(path, tag)).collect()
         }
         _ if paths.is_empty() || paths.len() == encodes.len() => paths.to_vec(),
         _ => bail!("give {flag} once, or once for each of the {} encodes", encodes.len()),
     })
-}
-
-/// The encodes' file stems. If any two are alike, all are numbered.
-fn tags(encodes: &[Source]) -> Vec<OsString> {
-    let stems = || {
-        encodes
-            .iter()
-            .map(|encode| encode.path().unwrap_or(Path::new("-")).file_stem().unwrap_or_default())
-    };
-    // Some file systems ignore case.
-    let distinct: HashSet<_> = stems().map(|stem| stem.to_ascii_lowercase()).collect();
-    let tag = |(stem, number): (_, u32)| match distinct.len() == encodes.len() {
-        true => OsString::from(stem),
-        false => [format!("{number}.").as_ref(), stem].into_iter().collect(),
-    };
-    stems().zip(1..).map(tag).collect()
 }
 
 /// `log.json` becomes `log.TAG.json`.

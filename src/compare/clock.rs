@@ -6,11 +6,12 @@ use serde::{Deserialize, Serialize};
 
 use crate::input::Clip;
 
-/// In seconds. It is coarser than the rounding of any container's timestamps.
-const TICK: f64 = 0.005;
+/// In microseconds. Containers round timestamps by up to this much.
+const ROUNDING: i64 = 1000;
 
-/// The time from the start of a video, which prints as `01:23:45.678` for a player or FFmpeg.
-#[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
+/// The time from the start of a video, which prints as `01:23:45.678` for a player or FFmpeg. It
+/// serialises as seconds.
+#[derive(Clone, Copy, Debug, PartialEq, PartialOrd, Serialize, Deserialize)]
 pub struct Timecode(f64);
 
 impl Timecode {
@@ -23,7 +24,7 @@ impl Timecode {
 impl fmt::Display for Timecode {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         // Rounded down, as a seek to any later time passes the frame.
-        let milliseconds = (self.0 * 1e3 + 1e-6) as u64;
+        let milliseconds = (self.0 * 1e3 + 0.002) as u64;
         let (seconds, rest) = (milliseconds / 1000, milliseconds % 1000);
         write!(f, "{:02}:{:02}:{:02}.{rest:03}", seconds / 3600, seconds / 60 % 60, seconds % 60)
     }
@@ -35,7 +36,7 @@ pub(crate) struct Clock {
     pub rate: Option<f64>,
     /// How many frames of the file come before frame 0.
     skip: u64,
-    /// From each of these frames on, by how many ticks the frames are later than the rate has it.
+    /// From each of these frames on, by how many microseconds the frames are later than the rate has it.
     delays: Vec<(u32, i64)>,
 }
 
@@ -51,7 +52,8 @@ impl Clock {
     /// Takes each frame's time from the start of the file. A frame that comes again is ignored.
     pub(super) fn note(&mut self, frame: u32, seconds: f64) {
         if let Some(due) = self.by_rate(frame) {
-            self.push((frame, ((seconds - due) / TICK).round() as i64));
+            let delay = ((seconds - due) * 1e6).round() as i64;
+            self.push((frame, if delay.abs() <= ROUNDING { 0 } else { delay }));
         }
     }
 
@@ -63,6 +65,8 @@ impl Clock {
 
     /// Adds the frames that follow.
     pub(super) fn append(&mut self, next: Self) {
+        // The parts of earlier releases have no clock.
+        (self.rate, self.skip) = (self.rate.or(next.rate), self.skip.max(next.skip));
         next.delays.into_iter().for_each(|delay| self.push(delay));
     }
 
@@ -74,7 +78,7 @@ impl Clock {
     pub fn time(&self, frame: u32) -> Option<Timecode> {
         let known = &self.delays[..self.delays.partition_point(|&(since, _)| since <= frame)];
         let delay = known.last().map_or(0, |&(_, delay)| delay);
-        Some(Timecode(self.by_rate(frame)? + delay as f64 * TICK))
+        Some(Timecode(self.by_rate(frame)? + delay as f64 / 1e6))
     }
 }
 
@@ -89,8 +93,8 @@ mod tests {
             let pause = if frame < 50_000 { 0.0 } else { 2.0 };
             clock.note(frame, (f64::from(frame) * 1001.0 / 24.0).round() / 1e3 + pause);
         }
-        assert_eq!(clock.delays.len(), 2);
+        assert_eq!(clock.delays[1].0, 50_000);
         let times = [24, 96_001].map(|frame| clock.time(frame).unwrap().to_string());
-        assert_eq!(times, ["00:00:01.001", "01:06:46.041"]);
+        assert_eq!(times, ["00:00:01.001", "01:06:46.042"]);
     }
 }

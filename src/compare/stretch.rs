@@ -5,6 +5,8 @@
 
 use std::ops::Range;
 
+use serde::{Deserialize, Serialize};
+
 use super::Pick;
 use super::clock::Timecode;
 use super::outcome::{Outcome, Row, quality_sign};
@@ -17,7 +19,7 @@ const USUAL_RATE: f64 = 24.0;
 const STILLNESS: f64 = 30.0;
 
 /// Consecutive frames of an encode that score badly, from [`Outcome::worst_stretches`].
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Stretch {
     /// The metric's name in logs.
@@ -39,8 +41,13 @@ impl Stretch {
     pub(crate) fn place(&self) -> String {
         match &self.times {
             Some(times) => format!("{} to {}", times.start, times.end),
-            None => format!("frames {}-{}", self.frames.start, self.frames.end - 1),
+            None => format!("frames {}", self.frame_span()),
         }
+    }
+
+    /// Its first and its last frame.
+    pub(crate) fn frame_span(&self) -> String {
+        format!("{}-{}", self.frames.start, self.frames.end.saturating_sub(1))
     }
 }
 

@@ -51,7 +51,7 @@ impl Image {
     /// A map over this image of the whole picture, in dim grey.
     pub fn under(&self, heat: Heat) -> Self {
         let pixel = |(&[red, green, blue], level): (&[u8; 3], f32)| {
-            let grey = (f32::from(red) + 2.0 * f32::from(green) + f32::from(blue)) / 4.0 * 0.3;
+            let grey = (f32::from(red) + 2.0 * f32::from(green) + f32::from(blue)) / 4.0 * 0.4;
             let [red, green, blue, alpha] = colour_of(level).map(f32::from);
             [red, green, blue].map(|own| (grey + (own - grey) * alpha / 255.0).round() as u8)
         };
@@ -88,7 +88,7 @@ fn colour_of(level: f32) -> [u8; 4] {
         let [from, to] = [below, below + 1].map(|stop| f32::from(RAMP[stop][channel]));
         (from + (to - from) * (place - below as f32)).round() as u8
     });
-    [red, green, blue, ((4.0 * level).min(1.0) * 255.0) as u8]
+    [red, green, blue, ((2.5 * level).min(0.7 + 0.3 * level) * 255.0) as u8]
 }
 
 /// A map over a picture. A model may have measured that at another size.

@@ -10,9 +10,9 @@ mod image;
 mod json;
 mod lines;
 #[cfg(feature = "compare")]
-pub(crate) mod maps;
+mod maps;
 #[cfg(feature = "compare")]
-pub(crate) mod names;
+mod names;
 mod number;
 #[cfg(feature = "compare")]
 mod plot;
@@ -34,6 +34,8 @@ pub use number::Precision;
 pub use results::{BdRate, EncodeResult, Pooled, Results, SummaryFormat};
 #[cfg(feature = "compare")]
 pub use {escape::printable, html::Report, maps::save_maps, plot::write_plot, summary::Summary};
+#[cfg(feature = "cli")]
+pub(crate) use {maps::make_folder, names::tags};
 
 use crate::{Pooling, Result, Scores, Series};
 

@@ -3,13 +3,11 @@
 use std::fmt;
 
 use super::escape::printable;
-use super::results::text::{Column, write_table};
-use crate::{Measured, Note, Outcome, Results, Series, Weight};
-
-const WORST_FRAMES: usize = 3;
+use super::results::text::write_table;
+use crate::{Note, Outcome, Results, Weight};
 
 /// The outcomes of a comparison as text: two lines about the run, a row for each metric of each
-/// encode, any BD-rates, and what was done to the videos. Warnings are left to [`notes`](Self::notes).
+/// encode, any BD-rates, the worst stretches, and what was done to the videos. Warnings are left to [`notes`](Self::notes).
 ///
 /// ```no_run
 /// let outcomes = vmaf::Comparison::new("master.mov").encode("encode.mp4").run()?;
@@ -65,24 +63,12 @@ impl fmt::Display for Summary<'_> {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         self.introduction(f)?;
         let results = Results::new(self.0);
-        let worst = |m: Measured| if m.is_model { worst_frames(m.series) } else { String::new() };
-        let mut columns = results.columns();
-        columns.push(Column::text(
-            "worst frames",
-            self.0.iter().flat_map(Outcome::metrics).map(worst),
-        ));
-        write_table(f, &columns)?;
+        write_table(f, &results.columns())?;
         results.write_bd_rates(f)?;
+        results.write_stretches(f)?;
         let done = self.notes().into_iter().filter(|note| note.weight() < Weight::Warning);
         done.enumerate().try_for_each(|(position, note)| {
             writeln!(f, "{}{}", if position == 0 { "\n" } else { "" }, printable(&note.to_string()))
         })
     }
-}
-
-fn worst_frames(series: Series) -> String {
-    let mut frames: Vec<_> = series.iter().collect();
-    frames.sort_by(|a, b| a.1.total_cmp(&b.1));
-    let worst = frames.iter().take(WORST_FRAMES).map(|(frame, _)| frame.to_string());
-    worst.collect::<Vec<_>>().join(", ")
 }

@@ -17,5 +17,6 @@ mod parts;
 mod results;
 mod seeking;
 mod shape;
+mod stills;
 mod streams;
 mod time;

@@ -6,7 +6,7 @@ use crate::folder::*;
 use crate::support::clip::{Clip, Content};
 
 #[test]
-fn the_summary_states_the_pooled_scores_and_the_worst_frames() {
+fn the_summary_states_the_pooled_scores() {
     let folder = Folder::new();
     let log = folder.log(PAIR);
     let score = |frame: usize| log["frames"][frame]["metrics"]["vmaf"].as_f64().unwrap();
@@ -16,11 +16,8 @@ fn the_summary_states_the_pooled_scores_and_the_worst_frames() {
     let [first, fifth] = [0.11, 0.55].map(|place| lowest + (next - lowest) * place);
     let (mean, harmonic) = (mean(&log, "vmaf"), &log["pooled_metrics"]["vmaf"]["harmonic_mean"]);
     let expected = format!(
-        "vmaf_v0.6.1 {mean:.6} {:.6} {lowest:.4} {first:.4} {fifth:.4} {}, {}, {}",
+        "vmaf_v0.6.1 {mean:.6} {:.6} {lowest:.4} {first:.4} {fifth:.4}",
         harmonic.as_f64().unwrap(),
-        order[0],
-        order[1],
-        order[2]
     );
 
     let outcome = folder.run(&format!("{PAIR} --cpumask -1 --threads 3"));

@@ -6,7 +6,7 @@ use crate::{PictureRef, Result, Sample};
 
 impl Mapped for CambiExtractor {
     const LEGEND: Legend =
-        Legend { title: "CAMBI", meaning: "banding", score: |banding| banding, severe: 30.0 };
+        Legend { title: "CAMBI", meaning: "banding", score: |banding| banding, severe: 50.0 };
 
     fn map<T: Sample>(&self, frame: &Frame<PictureRef>, map: &mut Map) -> Result<()> {
         let pyramid = &self.distorted;

@@ -32,6 +32,7 @@ impl Grid {
     }
 
     /// The last column and the last row repeat.
+    #[inline]
     fn at(&self, x: usize, y: usize) -> u16 {
         self.values[y.min(self.height - 1) * self.width + x.min(self.width - 1)]
     }

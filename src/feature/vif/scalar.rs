@@ -71,10 +71,12 @@ fn across<const N: usize>(window: &[u16], x: usize, at: impl Fn(isize) -> [u32; 
     sums
 }
 
+#[inline]
 fn add<const N: usize>(sums: &mut [u64; N], weight: u64, terms: [u32; N]) {
     sums.iter_mut().zip(terms).for_each(|(sum, term)| *sum += weight * u64::from(term));
 }
 
+#[inline]
 fn moments(pair: Pair) -> [u32; 5] {
     let [x, y] = pair.map(u32::from);
     [x, y, x * x, y * y, x * y]

@@ -58,6 +58,8 @@ const SCRIPTS: [&str; 4] = [
 ];
 
 impl Report {
+    pub(crate) const EXTENSIONS: [&str; 2] = ["html", "htm"];
+
     /// Reads the pictures of the worst stretches, and lays the page out. A stretch whose pictures
     /// cannot be had is listed without them: see [`omissions`](Self::omissions).
     pub fn new(outcomes: &[Outcome]) -> Result<Self, ComparisonError> {
@@ -69,7 +71,7 @@ impl Report {
         let results = Results::judged(outcomes, gates)?;
         let encodes = tables::encodes(&results);
         let tables = tables::tables(outcomes, &results);
-        let (scenes, omissions) = scenes::scenes(outcomes)?;
+        let (scenes, omissions) = scenes::scenes(outcomes, &results)?;
         let (warnings, notes): (Vec<_>, _) =
             Summary(outcomes).notes().into_iter().partition(|note| note.weight() > Weight::Routine);
         let text = |notes: Vec<_>| {
@@ -114,12 +116,8 @@ impl Report {
 
     /// Writes it to a path, as [`OutputFile`] does. The extension of another format is an error.
     pub fn save(&self, path: impl AsRef<Path>) -> crate::Result<()> {
-        Self::check_name(path.as_ref())?;
+        by_extension(path.as_ref(), &Self::EXTENSIONS.map(|extension| (extension, ())))?;
         OutputFile::open(path)?.write(|out| self.write(out))
-    }
-
-    pub(crate) fn check_name(path: &Path) -> crate::Result<()> {
-        by_extension(path, &[("html", ()), ("htm", ())])
     }
 }
 

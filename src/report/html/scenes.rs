@@ -5,10 +5,12 @@ use std::io;
 use super::base64;
 use crate::compare::{stretches_each, with_stills};
 use crate::report::image::{Heat, Image};
-use crate::{Area, ComparisonError, Error, Map, Outcome, Result, Still, Stretch, printable};
+use crate::{
+    Area, ComparisonError, Error, Map, Outcome, Result, Results, Still, Stretch, printable,
+};
 
 /// The bytes of all pictures, which Base64 makes a third larger, and the most for one stretch.
-const BYTES: usize = 4_800_000;
+const BYTES: usize = 4_500_000;
 const MOST_BYTES: usize = 1_600_000;
 /// Pictures are shown for no more stretches than this.
 const MOST_STILLS: usize = 64;
@@ -47,10 +49,13 @@ pub struct View {
 }
 
 /// The scenes, and why any lack their pictures.
-pub fn scenes(outcomes: &[Outcome]) -> Result<(Vec<Scene>, Vec<String>), ComparisonError> {
+pub fn scenes(
+    outcomes: &[Outcome],
+    results: &Results,
+) -> Result<(Vec<Scene>, Vec<String>), ComparisonError> {
     let mut scenes = Vec::new();
-    for (encode, outcome) in outcomes.iter().enumerate() {
-        let stretches = outcome.worst_stretches(stretches_each(outcomes.len())).into_iter();
+    for (encode, result) in results.encodes.iter().enumerate() {
+        let stretches = result.worst_stretches.iter().take(stretches_each(outcomes.len())).cloned();
         scenes.extend(stretches.map(|stretch| Scene { encode, stretch, shot: None }));
     }
     let shown = scenes.iter().take(MOST_STILLS);

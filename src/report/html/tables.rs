@@ -122,8 +122,8 @@ impl Table {
             ("max", row.max),
         ];
         let property = |(name, score): (&str, f64)| {
-            // `min` and `max` pass over NaN, which an infinite score or an empty span gives.
-            let share = f64::max(f64::min((score - low) / (high - low), 1.0), 0.0);
+            let share =
+                if high > low { ((score - low) / (high - low)).clamp(0.0, 1.0) } else { 0.5 };
             format!("--{name}:{:.1}%", 100.0 * share)
         };
         marks.map(property).join(";")

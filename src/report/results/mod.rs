@@ -15,7 +15,9 @@ pub use ladders::BdRate;
 
 use super::OutputFile;
 use super::extension::by_extension;
-use crate::{ComparisonError, Gate, Measured, Outcome, Pooling, Surplus, Verdict, Weight};
+use crate::{
+    ComparisonError, Gate, Measured, Outcome, Pick, Pooling, Stretch, Surplus, Verdict, Weight,
+};
 
 /// What a run has found: each encode's bitrate and pooled scores, the hulls, and the BD-rates.
 ///
@@ -85,6 +87,8 @@ pub struct EncodeResult {
     pub warnings: Vec<String>,
     /// The models and features that were asked for, by their names in logs.
     pub metrics: IndexMap<String, Pooled>,
+    /// Up to three, from [`Outcome::worst_stretches`].
+    pub worst_stretches: Vec<Stretch>,
     /// Whether it is on its ladder's convex hull, by the first metric that measures quality.
     pub on_hull: Option<bool>,
     /// If there were gates.
@@ -237,6 +241,7 @@ impl From<&Outcome> for EncodeResult {
             adjustments: lines(false),
             warnings: lines(true),
             metrics: outcome.metrics().map(pooled).collect(),
+            worst_stretches: outcome.worst_stretches(Pick::STRETCHES),
             ..Self::default()
         }
     }

@@ -5,6 +5,8 @@ use std::fmt;
 use unicode_width::UnicodeWidthStr;
 
 use super::{BdRate, EncodeResult, Pooled, Results};
+use crate::Stretch;
+use crate::compare::stretches_each;
 use crate::report::escape::printable;
 
 /// A heading, and a cell for each row. Text stands left, and numbers right.
@@ -15,7 +17,7 @@ pub(in crate::report) struct Column {
 }
 
 impl Column {
-    pub fn text(heading: &'static str, cells: impl Iterator<Item = String>) -> Self {
+    fn text(heading: &'static str, cells: impl Iterator<Item = String>) -> Self {
         Self { heading, cells: cells.map(|cell| printable(&cell)).collect(), is_number: false }
     }
 
@@ -102,6 +104,39 @@ impl Results {
             Column::numbers("BD-rate", cells(true, |rate| Some(format!("{:+.2}%", rate.percent?)))),
             Column::text("over scores", cells(true, range)),
             Column::text("no BD-rate", cells(true, |rate| rate.reason.clone())),
+        ];
+        writeln!(f).and_then(|()| write_table(f, &columns))
+    }
+
+    /// A blank line and a table, if there are any.
+    pub(in crate::report) fn write_stretches(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let most = stretches_each(self.encodes.len());
+        let rows = || {
+            self.encodes.iter().flat_map(|e| {
+                e.worst_stretches.iter().take(most).enumerate().map(move |(at, s)| (e, at, s))
+            })
+        };
+        if rows().next().is_none() {
+            return Ok(());
+        }
+        let is_several = self.encodes.len() > 1;
+        let files = rows()
+            .map(|(e, at, _)| if is_several && at == 0 { e.file.clone() } else { String::new() });
+        let has_metrics = self.encodes.iter().any(|encode| encode.metrics.len() > 1);
+        let cells = |cell: fn(&Stretch) -> String| rows().map(move |(.., stretch)| cell(stretch));
+        let frames = |s: &Stretch| s.times.as_ref().map(|_| s.frame_span()).unwrap_or_default();
+        let columns = [
+            Column::text("encode", files),
+            Column::text("worst stretches", cells(Stretch::place)),
+            Column::numbers("frames", cells(frames)),
+            Column::text(
+                "metric",
+                cells(|s| s.metric.clone())
+                    .map(|metric| if has_metrics { metric } else { String::new() }),
+            ),
+            Column::numbers("mean", cells(|s| format!("{:.4}", s.mean))),
+            Column::numbers("worst frame", cells(|s| s.worst_frame.to_string())),
+            Column::numbers("its score", cells(|s| format!("{:.4}", s.worst_score))),
         ];
         writeln!(f).and_then(|()| write_table(f, &columns))
     }
