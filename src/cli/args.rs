@@ -87,7 +87,8 @@ pub struct Args {
 
 /// The flags that a merge takes only to find the pictures of its parts.
 const SCORING: [&str; 8] = [
-    "InputArgs", "SideArgs",
+    "InputArgs",
+    "SideArgs",
     "MetricArgs",
     "subsample",
     "align",

@@ -12,9 +12,9 @@ use super::seam::Digest;
 use super::supply::Supply;
 use super::{Cancellation, Outcome, Plan, Planned, Still};
 use crate::error::contain;
-use crate::input::{Clip, Fault, Reader, Reading};
+use crate::input::{Clip, Facts, Fault, Reader, Reading};
 use crate::memory::lock;
-use crate::{Colour, Conversion, Converter, Feature, Format, Isa, Picture, Transfer};
+use crate::{Colour, Conversion, Converter, Feature, Input, Isa, Picture, Transfer};
 
 /// The most stills in work at once. At 2160p, each takes about half a gigabyte.
 const MAX_WORKERS: usize = 8;
@@ -27,7 +27,7 @@ pub(super) struct Footage {
     videos: [Arc<Clip>; 2],
     kept: Kept,
     plan: Plan,
-    colour: Colour,
+    colours: [Colour; 2],
     /// Those to map.
     features: Vec<Feature>,
     isa: Isa,
@@ -37,13 +37,13 @@ pub(super) struct Footage {
 
 impl Footage {
     pub fn new(context: &Context, videos: [&Supply; 2], plan: &Plan, kept: Kept) -> Arc<Self> {
-        let colour = colour(plan, videos.map(|video| video.clip.facts.format));
+        let colours = colours(plan, videos.map(|video| &video.clip.facts));
         Arc::new(Self {
             videos: videos.map(|video| Arc::clone(&video.clip)),
-            colour,
+            colours,
             kept,
             plan: plan.clone(),
-            features: context.job.mapped_features(plan, colour.transfer == Some(Transfer::Pq)),
+            features: context.job.mapped_features(plan, colours[1].transfer == Some(Transfer::Pq)),
             isa: context.hardware.isa,
             threads: context.hardware.threads,
             cancellation: context.watch.cancellation.clone(),
@@ -55,33 +55,21 @@ impl Footage {
     }
 
     fn still(&self, frame: u32, [reference, encode]: [Picture; 2]) -> crate::Result<Still> {
-        let convert = |stored: Picture, conversion: Conversion| {
+        let input = |stored: Picture, conversion: Conversion| {
             let conversion = conversion.adapted_to(stored.format());
-            if conversion.is_identity() {
-                return Ok(stored);
-            }
-            let mut scored = Picture::new(conversion.to)?;
-            Converter::new(conversion, self.isa)?
-                .convert(stored.view(), &mut scored)
-                .map(|()| scored)
+            let converter = Converter::new(conversion, self.isa)?;
+            Ok::<_, crate::Error>(Input::converted(stored, &converter))
         };
-        let pictures =
-            [convert(reference, self.plan.reference())?, convert(encode, self.plan.encode())?];
-        Ok(Still { frame, pictures, colour: self.colour, features: self.features.clone() })
+        let inputs = [input(reference, self.plan.reference())?, input(encode, self.plan.encode())?];
+        Still::new(frame, inputs, self.colours, self.features.clone())
     }
 }
 
-/// That of the scored pictures. A plan states only what it changes, and the tags say the rest.
-fn colour(plan: &Plan, stored: [Format; 2]) -> Colour {
-    let formats = [plan.reference().to, plan.encode().to].into_iter().chain(stored);
-    let all = || formats.clone().map(Format::colour);
-    Colour {
-        levels: all().find_map(|colour| colour.levels),
-        matrix: all().find_map(|colour| colour.matrix),
-        transfer: all().find_map(|colour| colour.transfer),
-        primaries: all().find_map(|colour| colour.primaries),
-        siting: all().find_map(|colour| colour.siting),
-    }
+/// Those of the scored pictures. A plan states only what it changes, and the tags say the rest.
+fn colours(plan: &Plan, videos: [&Facts; 2]) -> [Colour; 2] {
+    let planned = [plan.reference(), plan.encode()].map(|conversion| conversion.to.colour());
+    let common = planned[0].or(planned[1]).or(videos[0].colour()).or(videos[1].colour());
+    planned.map(|own| own.or(common))
 }
 
 impl Planned {

@@ -1,9 +1,13 @@
 //! One pair of pictures as it was scored, and the choice of such pairs.
 
+use std::collections::HashMap;
 use std::str::FromStr;
 
 use super::Outcome;
-use crate::{Colour, Error, Feature, Map, Picture, PictureRef};
+use crate::engine::Renditions;
+use crate::{
+    Colour, ConversionTarget, Error, Feature, Input, Isa, Map, Picture, PictureRef, Result,
+};
 
 /// Which frames of each encode to show.
 ///
@@ -76,6 +80,7 @@ impl FromStr for Pick {
 }
 
 /// A frame of an encode and its reference frame, paired, cropped and converted as they were scored.
+/// Their formats state what is known of their colour.
 ///
 /// ```no_run
 /// let outcome = vmaf::Comparison::new("master.mov").encode("encode.mp4").run()?.remove(0);
@@ -87,13 +92,25 @@ impl FromStr for Pick {
 /// ```
 #[derive(Clone, Debug)]
 pub struct Still {
-    pub(super) frame: u32,
-    pub(super) pictures: [Picture; 2],
-    pub(super) colour: Colour,
-    pub(super) features: Vec<Feature>,
+    frame: u32,
+    /// The stored pictures with their planned conversions, and what those make of them.
+    inputs: [Input<'static>; 2],
+    pictures: [Picture; 2],
+    features: Vec<Feature>,
 }
 
 impl Still {
+    pub(super) fn new(
+        frame: u32,
+        inputs: [Input<'static>; 2],
+        colours: [Colour; 2],
+        features: Vec<Feature>,
+    ) -> Result<Self> {
+        let picture =
+            |side: usize| Ok::<_, Error>(converted(&inputs[side])?.with_colour(colours[side]));
+        Ok(Self { frame, pictures: [picture(0)?, picture(1)?], inputs, features })
+    }
+
     /// The index of the encode's frame.
     pub fn frame(&self) -> u32 {
         self.frame
@@ -109,17 +126,47 @@ impl Still {
         self.pictures[1].view()
     }
 
-    /// What is known of the colour of both.
-    pub fn colour(&self) -> Colour {
-        self.colour
-    }
-
     /// The maps of VIF, ADM and CAMBI, and of any other metric of the comparison that has one.
     ///
     /// Each has the options with which it was scored, or else its defaults. One that was not
-    /// scored is left out if the pictures are too small for it.
-    pub fn maps(&self) -> crate::Result<Vec<Map>> {
-        let maps = self.features.iter().map(|feature| feature.map(self.reference(), self.encode()));
-        maps.filter(|map| !matches!(map, Err(Error::TooSmall { .. }))).collect()
+    /// scored is left out if the pictures are too small for it. Under a model with a
+    /// [`ConversionTarget`], a map is of that conversion, and has its size.
+    pub fn maps(&self) -> Result<Vec<Map>> {
+        let (mut maps, mut renditions) =
+            (Vec::new(), HashMap::from([(None, self.pictures.clone())]));
+        for feature in &self.features {
+            let target = feature.conversion_target();
+            if let Some(target) = target.filter(|_| !renditions.contains_key(&target)) {
+                renditions.insert(Some(target), self.rendition(target)?);
+            }
+            let [reference, encode] = &renditions[&target];
+            match feature.map(reference.view(), encode.view()) {
+                Err(Error::TooSmall { .. }) => {}
+                map => maps.push(map?),
+            }
+        }
+        Ok(maps)
+    }
+
+    fn rendition(&self, target: ConversionTarget) -> Result<[Picture; 2]> {
+        let (mut renditions, given) = (Renditions::new(Isa::best()), self.reference().format());
+        let mut render = |input, side| {
+            Ok::<_, Error>(
+                converted(&renditions.of(input, side, target, given)?)?.with_colour(target.colour),
+            )
+        };
+        Ok([render(&self.inputs[0], "reference")?, render(&self.inputs[1], "distorted")?])
+    }
+}
+
+/// A stored picture, after any conversion that goes with it.
+fn converted(input: &Input) -> Result<Picture> {
+    match input {
+        Input::Owned(picture) => Ok(picture.clone()),
+        Input::Converted { source, converter } => {
+            let mut picture = Picture::new(converter.conversion().to)?;
+            converter.convert(converted(source)?.view(), &mut picture).map(|()| picture)
+        }
+        _ => unreachable!("stills are read on the host"),
     }
 }

@@ -35,7 +35,8 @@ use ledger::Ledger;
 use order::{Order, Pair};
 use plan::Extractors;
 use queue::{Pending, Queue};
-use rendition::{Renditions, measured};
+pub(crate) use rendition::Renditions;
+use rendition::measured;
 
 /// Scores a distorted video against its reference, a frame at a time.
 ///

@@ -11,7 +11,7 @@ pub(super) fn measured(target: Option<ConversionTarget>, given: Format) -> Resul
 }
 
 /// Makes renditions, and keeps their converters.
-pub(super) struct Renditions {
+pub(crate) struct Renditions {
     isa: Isa,
     converters: Recent<Conversion, Converter>,
 }

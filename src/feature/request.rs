@@ -68,10 +68,20 @@ impl Feature {
     /// Where it finds loss in one pair of pictures, if it [has a map](ExtractorInfo::has_map).
     ///
     /// This runs the metric's scalar definition on the calling thread, so it suits chosen frames.
+    /// The pictures must already be in the format of any [conversion target](Self::conversion_target).
     pub fn map(&self, reference: PictureRef, distorted: PictureRef) -> Result<Map> {
         let name = self.extractor.name();
         let draw = self.extractor.draw;
         let draw = draw.ok_or_else(|| Error::InvalidArgument(format!("{name} has no map")))?;
+        if let Some(target) = self.target {
+            let (expected, found) = (target.format(reference.format())?, reference.format());
+            if found != expected {
+                return Err(Error::InvalidArgument(format!(
+                    "this {name} measures {expected}, {}",
+                    expected.colour()
+                )));
+            }
+        }
         contain(|| draw(self.checked()?.values(), [reference, distorted]))
     }
 

@@ -19,8 +19,9 @@ pub(super) struct Image {
 
 impl Image {
     /// An area of a picture at any size. HDR becomes HLG, which is made to pass on an SDR screen.
-    pub fn of(picture: PictureRef, colour: Colour, area: Area, size: [usize; 2]) -> Result<Self> {
-        let is_hdr = colour.transfer.is_some_and(Transfer::is_hdr);
+    pub fn of(picture: PictureRef, area: Area, size: [usize; 2]) -> Result<Self> {
+        let colour = picture.format().colour();
+        let is_hdr = colour.is_hdr();
         // Players guess in the same way.
         let (matrix, primaries) = match (is_hdr, picture.format().height()) {
             (true, _) => (Matrix::Bt2020, Some(Primaries::Bt2020)),

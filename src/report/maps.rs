@@ -55,7 +55,7 @@ fn save(still: &Still, folder: &Path, stem: &str) -> Result<Vec<PathBuf>> {
     };
     let picture = still.encode().format();
     let area = Area::of(picture);
-    let whole = |picture| Image::of(picture, still.colour(), area, [area.width, area.height]);
+    let whole = |picture| Image::of(picture, area, [area.width, area.height]);
     let encode = whole(still.encode())?;
     let mut paths = vec![
         write("reference", "The reference, as it was scored", &whole(still.reference())?)?,

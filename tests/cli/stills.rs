@@ -226,9 +226,8 @@ fn two_hours_of_many_encodes_leave_room_for_pictures_and_keep_each_dip() {
     let outcome: vmaf::Outcome = serde_json::from_str(&part.to_string()).unwrap();
 
     let report = vmaf::Report::new(&vec![outcome; 24]).unwrap();
-    assert!(
-        report.html().len() < 2_500_000 && report.html().contains("01:22:18.240 to 01:22:18.280")
-    );
+    assert!(report.html().len() < 2_500_000, "{}", report.html().len());
+    assert!(report.html().contains("Frame 123456 scores <b>7.00"));
     let charts = report.html().split(r#"type="application/json">"#).nth(1).unwrap();
     let charts: Value = serde_json::from_str(charts.split("</script>").next().unwrap()).unwrap();
     let (metric, line) = (&charts["metrics"][0], &charts["metrics"][0]["lines"][23]);
@@ -238,4 +237,19 @@ fn two_hours_of_many_encodes_leave_room_for_pictures_and_keep_each_dip() {
         (lowest, &metric["span"][0]),
         (123_456 / line["step"].as_u64().unwrap(), &json!(7.0))
     );
+}
+
+#[test]
+fn the_maps_of_an_hdr_model_are_of_its_own_conversion() {
+    let folder = Folder::new();
+    let tags = "-pix_fmt yuv420p10le -colorspace bt2020nc -color_primaries bt2020 -color_trc smpte2084 -color_range tv";
+    folder.ffmpeg(&format!("-f lavfi -i testsrc2=240x240 -frames:v 1 {tags} -c:v ffv1 ref.mkv"));
+    folder.ffmpeg(&format!("-i ref.mkv -vf scale=120:120 {tags} -c:v ffv1 dis.mkv"));
+    let log = folder.log("-r ref.mkv -d dis.mkv --maps maps");
+    let scores = log["frames"][0]["metrics"].as_object().unwrap();
+    for (map, label) in [("adm", "integer_adm2"), ("cambi", "cambi")] {
+        let pooled = folder.png(&format!("maps/dis.000000.{map}.png")).score();
+        let mut logged = scores.iter().filter(|(name, _)| name.starts_with(label));
+        assert!(logged.any(|(_, score)| (pooled - score.as_f64().unwrap()).abs() < 1e-5), "{map}");
+    }
 }

@@ -154,7 +154,7 @@ impl View {
                 .map(|bytes| base64(&bytes))
                 .map_err(|cause| Error::system("encode an image", cause))
         };
-        let jpeg = |picture| text(Image::of(picture, still.colour(), area, size)?.jpeg(quality));
+        let jpeg = |picture| text(Image::of(picture, area, size)?.jpeg(quality));
         let grid = size.map(|side| side.div_ceil(if size[0].max(size[1]) > 640 { 4 } else { 2 }));
         Ok(Self {
             area,
