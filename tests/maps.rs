@@ -24,6 +24,7 @@ fn maps_pool_back_to_their_scores() {
         ("adm:adm_enhn_gain_limit=1:adm_csf_mode=2:adm_noise_weight=0.02", "integer_adm2"),
         ("adm:adm_skip_scale0=true:adm_norm_view_dist=5", "integer_adm2"),
         ("cambi", "cambi"),
+        ("ssimulacra2", "ssimulacra2"),
         ("cambi:enc_width=220:enc_height=150:topk=0.05:window_size=127", "cambi"),
     ];
     let scorable = Content::ALL.into_iter().filter(|&content| content != Content::Overrange);

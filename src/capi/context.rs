@@ -239,12 +239,14 @@ pub unsafe extern "C" fn vmaf_read_pictures(
             };
             context.settle_backend(scorer)?;
             let mut inputs = [reference.input()?, distorted.input()?];
-            if scorer.converts() {
+            let converts = scorer.converts();
+            if converts || context.colours.iter().any(Option::is_some) {
                 let structs = [r#ref, dist].into_iter().zip(context.colours);
                 let mut colours = structs.map(|(picture, given)| {
-                    given.unwrap_or_else(|| VmafColor::of(picture).read().colour())
+                    given.or_else(|| converts.then(|| VmafColor::of(picture).read().colour()))
                 });
-                inputs = inputs.map(|input| input.with_colour(colours.next().unwrap_or_default()));
+                inputs = inputs
+                    .map(|input| input.with_colour(colours.next().flatten().unwrap_or_default()));
             }
             let [reference, distorted] = inputs;
             scorer.push_at(index, reference, distorted).map_err(colour::advise)?;

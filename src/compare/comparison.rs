@@ -282,6 +282,7 @@ impl Comparison {
             self.sources[1..].iter().map(|encode| self.settings(encode, aligns)).collect();
 
         let (watch, limit) = (Arc::new(self.watch), self.limit.map_or(u64::MAX, u64::from));
+        self.sources.iter_mut().for_each(|source| source.reads_colour = planner.wish.is_some());
         let opened = open(self.sources, self.limit.is_none(), &watch)?.into_iter();
         let mut feeds: Vec<_> = opened
             .map(|(clip, reader)| Feed::new(Supply::new(clip, limit, isa, &watch), reader))
@@ -291,7 +292,7 @@ impl Comparison {
         let settings = settings.into_iter().map(|rest| [job.settings(), rest].concat()).collect();
         let (reference, encodes) = feeds.split_first_mut().expect("it has a reference");
         let plans = encodes.iter_mut().zip(self.plans).map(|(encode, given)| match given {
-            Some(plan) => plan.checked([reference.facts(), encode.facts()]),
+            Some(plan) => plan.checked([reference.facts(), encode.facts()], planner.wish),
             None => planner.plan([reference, encode]),
         });
         let context = Context {
@@ -355,7 +356,7 @@ impl Comparison {
             .then(|| presets.iter().any(|preset| preset.allows_mixed_depths()));
         let (scale, isa) = (self.scale, self.hardware.isa);
         let (reads_cambi, converting) = (job.models_read_cambi(), job.converting());
-        Planner { scale, aligns, reads_cambi, converting, conditions, isa }
+        Planner { scale, aligns, reads_cambi, converting, wish: job.wish(), conditions, isa }
     }
 
     /// What is to be computed, if the settings are sound.

@@ -7,20 +7,25 @@ use std::thread;
 
 use super::context::Context;
 use super::error::{ComparisonError, Result, refuse};
+use super::plan::Rendering;
 use super::route::FAR;
 use super::seam::Digest;
+use super::still::Pair;
 use super::supply::Supply;
 use super::{Cancellation, Outcome, Plan, Planned, Still};
 use crate::error::contain;
-use crate::input::{Clip, Facts, Fault, Reader, Reading};
+use crate::input::{Clip, Extras, Facts, Fault, Reader, Reading};
 use crate::memory::lock;
-use crate::{Colour, Conversion, Converter, Feature, Input, Isa, Picture, Transfer};
+use crate::{Colour, Converter, Feature, Input, Isa, Picture, Transfer};
 
 /// The most stills in work at once. At 2160p, each takes about half a gigabyte.
 const MAX_WORKERS: usize = 8;
 
-/// Pairs of pictures as they are stored, by the encode's frame.
-pub(super) type Kept = BTreeMap<u32, [Picture; 2]>;
+/// A frame as it is stored.
+pub(super) type Stored = (Picture, Extras);
+
+/// Pairs of pictures, by the encode's frame.
+pub(super) type Kept = BTreeMap<u32, [Stored; 2]>;
 
 pub(super) struct Footage {
     /// The reference and the encode.
@@ -54,14 +59,19 @@ impl Footage {
         self.videos.iter().map(Arc::as_ref).find(|video| !video.can_reopen())
     }
 
-    fn still(&self, frame: u32, [reference, encode]: [Picture; 2]) -> crate::Result<Still> {
-        let input = |stored: Picture, conversion: Conversion| {
-            let conversion = conversion.adapted_to(stored.format());
-            let converter = Converter::new(conversion, self.isa)?;
-            Ok::<_, crate::Error>(Input::converted(stored, &converter))
+    fn still(&self, frame: u32, stored: [Stored; 2]) -> crate::Result<Still> {
+        let input = |side: usize, rendering: &Rendering| -> crate::Result<Input<'static>> {
+            let ((picture, extras), conversion) = (&stored[side], rendering.conversions[side]);
+            let picture = rendering.substitute(extras).unwrap_or(picture);
+            let converter = Converter::new(conversion.adapted_to(picture.format()), self.isa)?;
+            rendering.input(picture.clone().into(), extras, &converter)
         };
-        let inputs = [input(reference, self.plan.reference())?, input(encode, self.plan.encode())?];
-        Still::new(frame, inputs, self.colours, self.features.clone())
+        let pairs = self.plan.renderings().into_iter().map(|rendering| {
+            let inputs = [input(0, &rendering)?, input(1, &rendering)?];
+            Pair::new(rendering, inputs, self.colours)
+        });
+        let pairs = pairs.collect::<crate::Result<_>>()?;
+        Ok(Still { frame, pairs, features: self.features.clone() })
     }
 }
 
@@ -221,7 +231,7 @@ struct Task<'a> {
 }
 
 impl Task<'_> {
-    fn read(&self, [mut reference, mut encode]: [MutexGuard<Cursor>; 2]) -> Result<[Picture; 2]> {
+    fn read(&self, [mut reference, mut encode]: [MutexGuard<Cursor>; 2]) -> Result<[Stored; 2]> {
         if self.footage.cancellation.is_cancelled() {
             return Err(ComparisonError::Cancelled);
         }
@@ -240,7 +250,7 @@ struct Cursor<'a> {
     /// `None` until a frame is far enough to be worth the search for an index.
     reading: Option<Reading>,
     /// With the picture that it gave last.
-    reader: Option<(Reader, Picture)>,
+    reader: Option<(Reader, Stored)>,
     /// How many frames are still to be read. The last ends the decoder.
     uses: usize,
 }
@@ -250,7 +260,7 @@ impl<'a> Cursor<'a> {
         Self { clip, reading: None, reader: None, uses: 0 }
     }
 
-    fn picture(&mut self, frame: u64) -> Result<Picture> {
+    fn picture(&mut self, frame: u64) -> Result<Stored> {
         let (frame, name) = (self.clip.skip + frame, &self.clip.facts.name);
         let mut read = self.read(frame);
         // An index is only the container's claim.
@@ -266,7 +276,7 @@ impl<'a> Cursor<'a> {
         Ok(picture)
     }
 
-    fn read(&mut self, frame: u64) -> Result<Option<Picture>, Fault> {
+    fn read(&mut self, frame: u64) -> Result<Option<Stored>, Fault> {
         if let Some((_, latest)) = self.reader.as_ref().filter(|(r, _)| r.position() == frame + 1) {
             return Ok(Some(latest.clone()));
         }
@@ -284,9 +294,10 @@ impl<'a> Cursor<'a> {
         let Some(header) = reader.peek()?.filter(|_| reader.position() == frame) else {
             return Ok(None);
         };
-        let mut picture = Picture::new(header.format)?;
+        let (mut picture, extras) = (Picture::new(header.format)?, reader.extras()?);
         reader.read(&mut picture, 3)?;
-        self.reader = Some((reader, picture.clone()));
-        Ok(Some(picture))
+        let stored = (picture, extras);
+        self.reader = Some((reader, stored.clone()));
+        Ok(Some(stored))
     }
 }

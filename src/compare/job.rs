@@ -5,6 +5,7 @@ use std::ops::RangeInclusive;
 use super::error::{ComparisonError, Result, refuse};
 use super::notes::Note;
 use super::outcome::Row;
+use super::plan::{Rendering, Wish};
 use super::{FeatureSpec, ModelSpec, Plan, Preset};
 use crate::feature::{Adm, Cambi, Eotf, ExtractorInfo, Vif};
 use crate::input::Facts;
@@ -66,6 +67,11 @@ impl Job {
             features.push(spec.feature().map_err(ComparisonError::of("bad preset"))?);
         }
         features.extend(request.features.clone());
+        let stated = features.iter().filter_map(Feature::stated_colour);
+        let signals: Vec<_> = stated.map(|c| (c.levels, c.matrix, c.siting)).collect();
+        if signals.windows(2).any(|pair| pair[0] != pair[1]) {
+            refuse!("requests for ssimulacra2 in one run must agree on range, matrix and siting");
+        }
         Ok(Self { models, features, has_default_model, subsample: request.subsample.max(1), notes })
     }
 
@@ -157,6 +163,12 @@ impl Job {
         as_planned.any(|feature| feature.extractor().name() == "cambi")
     }
 
+    /// What it asks of its plans, if it reads colour.
+    pub fn wish(&self) -> Option<Wish> {
+        let stated = self.features.iter().find_map(Feature::stated_colour)?;
+        Some(Wish { stated, is_alone: self.all_features().all(|f| f.stated_colour().is_some()) })
+    }
+
     /// All of it that decides the scores, in words. Parts that merge must agree in it.
     pub fn settings(&self) -> Vec<String> {
         let models = self.models.iter().map(|(title, model)| {
@@ -185,10 +197,11 @@ impl Job {
         })
     }
 
-    pub fn encode(&self, plan: &Plan, frames: RangeInclusive<u32>) -> Encode {
-        let encode =
-            self.models_for(plan).map(|(_, model)| model).fold(Encode::new(), Encode::model);
-        self.features.iter().cloned().fold(encode, Encode::feature).frames(frames)
+    /// The part of it that is scored on one of a plan's renderings.
+    pub fn encode(&self, plan: &Plan, on: &Rendering, frames: RangeInclusive<u32>) -> Encode {
+        let models = self.models_for(plan).map(|(_, model)| model).filter(|_| on.has_samples);
+        let features = self.features.iter().filter_map(|feature| on.request(feature));
+        features.fold(models.fold(Encode::new(), Encode::model), Encode::feature).frames(frames)
     }
 
     /// The first request for each extractor that has a map, and those that every still has.

@@ -71,7 +71,8 @@ impl Keeper {
         if let [Input::Owned(reference), Input::Owned(encode)] = pair.map(|frame| &frame.picture)
             && (is_candidate || self.chosen.contains(&frame))
         {
-            self.kept.insert(frame, [reference.clone(), encode.clone()]);
+            let [theirs, ours] = pair.map(|frame| frame.extras.clone());
+            self.kept.insert(frame, [(reference.clone(), theirs), (encode.clone(), ours)]);
             self.gathered += usize::from(is_candidate);
         }
     }

@@ -7,7 +7,7 @@ use super::hardware::{Hardware, Setup};
 use super::job::Job;
 use super::outcome::{Extent, Outcome, Version};
 use super::pairing::Pairing;
-use super::plan::{Plan, Planner};
+use super::plan::{Plan, Planner, Rendering};
 use crate::input::Facts;
 use crate::{ArrayPicture, Converter, Format, FrameScores, Input, Matrix, Scorer};
 
@@ -49,13 +49,18 @@ pub(super) struct Expectation {
 }
 
 pub(super) struct Running {
-    scorer: Scorer,
+    /// One for each of the plan's renderings. The first collects the scores of the others.
+    stations: Vec<Station>,
     plan: Plan,
     /// Those of the first pair.
     formats: [Format; 2],
-    converters: [Converter; 2],
     backend: String,
     frames: u32,
+}
+
+struct Station {
+    scorer: Scorer,
+    converters: [Converter; 2],
 }
 
 fn failure(cause: crate::Error) -> ComparisonError {
@@ -127,12 +132,18 @@ impl Live {
         self.job.adapt_to(&facts.each_ref())?;
         let plan = self.planner.for_job(&self.job).plan_by_tags(&facts, self.expectation.matrix)?;
         let setup = self.setup(&plan)?;
-        let builder = setup.share(1).encode(self.job.encode(&plan, 0..=u32::MAX));
-        let mut scorer = builder.build().map_err(failure)?;
-        scorer.prepare(plan.format()).map_err(failure)?;
-        let converter = |conversion| Converter::new(conversion, self.hardware.isa).map_err(failure);
-        let converters = [converter(plan.reference())?, converter(plan.encode())?];
-        Ok(Running { scorer, plan, formats, converters, backend: setup.description, frames: 0 })
+        let renderings = plan.renderings();
+        let station = |rendering: &Rendering| {
+            let encode = self.job.encode(&plan, rendering, 0..=u32::MAX);
+            let mut scorer = setup.share(renderings.len()).encode(encode).build()?;
+            scorer.prepare(rendering.format())?;
+            let [theirs, ours] =
+                rendering.conversions.map(|c| Converter::new(c, self.hardware.isa));
+            Ok(Station { scorer, converters: [theirs?, ours?] })
+        };
+        let stations = renderings.iter().map(station).collect::<crate::Result<_>>();
+        let (stations, backend) = (stations.map_err(failure)?, setup.description);
+        Ok(Running { stations, plan, formats, backend, frames: 0 })
     }
 
     fn setup(&self, plan: &Plan) -> Result<Setup> {
@@ -152,7 +163,8 @@ impl Live {
     /// The frames that have gained their last score since the call before. With `waits`, that is
     /// all that can have: a metric that looks ahead keeps the last frame or two back.
     pub fn completed(&mut self, waits: bool) -> Result<Vec<FrameScores<'_>>, ComparisonError> {
-        let Some(Running { scorer, .. }) = &mut self.running else { return Ok(Vec::new()) };
+        let Some(running) = &mut self.running else { return Ok(Vec::new()) };
+        let scorer = running.collector().map_err(failure)?;
         if waits {
             scorer.scores().map_err(failure)?;
         }
@@ -161,14 +173,14 @@ impl Live {
 
     /// Ends the video, and gives its outcome. [`completed`](Self::completed) then has the rest.
     pub fn finish(&mut self) -> Result<Outcome, ComparisonError> {
-        let Some(Running { scorer, plan, backend, frames, .. }) = &mut self.running else {
-            refuse!("there are no frames to score")
-        };
+        let Some(running) = &mut self.running else { refuse!("there are no frames to score") };
+        let scorer = running.collector().map_err(failure)?;
         match scorer.flush() {
             Ok(()) | Err(crate::Error::Flushed) => {}
             Err(cause) => return Err(failure(cause)),
         }
         let (job, scores) = (&self.job, scorer.peek().clone());
+        let Running { plan, backend, frames, .. } = running;
         let [reference, encode] = self.names.clone();
         let (seams, joints) = Default::default();
         Ok(Outcome {
@@ -208,9 +220,25 @@ impl Running {
         Ok(())
     }
 
-    fn push(&mut self, [reference, encode]: [Input; 2]) -> crate::Result<()> {
-        let [theirs, ours] = &self.converters;
-        self.scorer.push(Input::converted(reference, theirs), Input::converted(encode, ours))?;
+    /// The first scorer, with all scores of the others.
+    fn collector(&mut self) -> crate::Result<&mut Scorer> {
+        let (first, others) = self.stations.split_first_mut().expect("a plan has a rendering");
+        for Station { scorer, .. } in others {
+            scorer.scores()?;
+            for frame in scorer.completed()? {
+                frame
+                    .iter()
+                    .try_for_each(|(name, x)| first.scorer.import(name, frame.index(), x))?;
+            }
+        }
+        Ok(&mut first.scorer)
+    }
+
+    fn push(&mut self, pair: [Input; 2]) -> crate::Result<()> {
+        for Station { scorer, converters } in &mut self.stations {
+            let converted = |side: usize| Input::converted(pair[side].clone(), &converters[side]);
+            scorer.push(converted(0), converted(1))?;
+        }
         self.frames += 1;
         Ok(())
     }
@@ -222,7 +250,7 @@ impl Running {
         stream: &mut crate::ArrayStream,
     ) -> crate::Result<()> {
         let copies = (pairs.as_flattened().iter()).map(|&array| {
-            Ok((array, self.scorer.device_picture(array.format().without_colour())?))
+            Ok((array, self.stations[0].scorer.device_picture(array.format().without_colour())?))
         });
         let mut copies = copies.collect::<crate::Result<Vec<_>>>()?;
         stream.copy(&mut copies)?;

@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 use super::error::{ComparisonError, Result};
 use super::hardware::Setup;
 use super::job::Job;
-use super::plan::Plan;
+use super::plan::{Plan, Rendering};
 use super::supply::Frame;
 use crate::{Conversion, Converter, Input, Isa, Scorer, Scores};
 
@@ -18,10 +18,12 @@ struct Seat {
     until: u32,
 }
 
-/// What is known of one encode.
+/// What is known of one rendering of an encode. Most encodes have one.
 struct Member<'a> {
+    encode: usize,
     name: String,
     plan: &'a Plan,
+    rendering: Rendering,
     /// Each takes over from the one before.
     seats: Vec<Seat>,
     /// The last frame that was submitted.
@@ -48,8 +50,12 @@ impl<'a> Scorers<'a> {
         frames: RangeInclusive<u32>,
         encodes: impl Iterator<Item = (String, &'a Plan)>,
     ) -> Result<Self> {
-        let members =
-            encodes.map(|(name, plan)| Member { name, plan, seats: Vec::new(), latest: None });
+        let members = encodes.enumerate().flat_map(|(encode, (name, plan))| {
+            plan.renderings().into_iter().map(move |rendering| {
+                let name = name.clone();
+                Member { encode, name, plan, rendering, seats: Vec::new(), latest: None }
+            })
+        });
         let (members, description) = (members.collect(), setup.description.clone());
         let (scorers, converters) = Default::default();
         let mut all = Self { job, setup, isa, frames, members, scorers, converters, description };
@@ -57,19 +63,24 @@ impl<'a> Scorers<'a> {
         Ok(all)
     }
 
-    /// Gives these encodes seats in new scorers, for the frames that their earlier seats leave.
-    fn seat(&mut self, mut encodes: Vec<usize>) -> Result<()> {
+    fn members_of(&self, encode: usize) -> impl Iterator<Item = usize> {
+        (0..self.members.len()).filter(move |&member| self.members[member].encode == encode)
+    }
+
+    /// Gives these members seats in new scorers, for the frames that their earlier seats leave.
+    fn seat(&mut self, mut members: Vec<usize>) -> Result<()> {
+        let reference = |member: usize| {
+            let Rendering { conversions, backdrop, .. } = self.members[member].rendering;
+            (conversions[0], backdrop)
+        };
         let mut groups: Vec<Vec<usize>> = Vec::new();
-        while let Some(reference) =
-            encodes.first().map(|&first| self.members[first].plan.reference())
-        {
-            let shares = |encode: &mut usize| self.members[*encode].plan.reference() == reference;
-            groups.push(encodes.extract_if(.., shares).collect());
+        while let Some(first) = members.first().copied().map(reference) {
+            groups.push(members.extract_if(.., |member| reference(*member) == first).collect());
         }
         for group in &groups {
             let mut builder = self.setup.share(groups.len());
-            for (index, &encode) in group.iter().enumerate() {
-                let Member { plan, seats, latest, .. } = &mut self.members[encode];
+            for (index, &member) in group.iter().enumerate() {
+                let Member { plan, rendering, seats, latest, .. } = &mut self.members[member];
                 let mut first = *self.frames.start();
                 match (seats.last_mut(), *latest) {
                     (Some(seat), Some(latest)) => {
@@ -80,12 +91,13 @@ impl<'a> Scorers<'a> {
                     _ => seats.clear(),
                 }
                 seats.push(Seat { scorer: self.scorers.len(), index, until: u32::MAX });
-                builder = builder.encode(self.job.encode(plan, first..=*self.frames.end()));
+                builder =
+                    builder.encode(self.job.encode(plan, rendering, first..=*self.frames.end()));
             }
             self.scorers
                 .push(builder.build().map_err(ComparisonError::of("cannot start scoring"))?);
             let place = self.scorers.len() - 1;
-            let prepared = self.scorers[place].prepare(self.members[group[0]].plan.format());
+            let prepared = self.scorers[place].prepare(self.members[group[0]].rendering.format());
             prepared.map_err(|cause| failure(&self.members, place, cause))?;
         }
         Ok(())
@@ -100,49 +112,63 @@ impl<'a> Scorers<'a> {
 
     /// Forgets an encode's scores.
     pub fn restart(&mut self, encode: usize) -> Result<()> {
-        self.members[encode].latest = None;
-        self.seat(vec![encode])
+        let members: Vec<_> = self.members_of(encode).collect();
+        members.iter().for_each(|&member| self.members[member].latest = None);
+        self.seat(members)
     }
 
     /// Whether chroma may be read of an encode's own pictures, and of the reference's for it.
     pub fn reads_chroma(&self, encode: usize) -> bool {
-        let Member { plan, seats, .. } = &self.members[encode];
-        let mixes_planes = |Conversion { from, to, .. }| from.colour() != to.colour();
-        mixes_planes(plan.reference())
-            || mixes_planes(plan.encode())
-            || seats.iter().any(|seat| self.scorers[seat.scorer].reads_chroma())
+        self.members_of(encode).any(|member| {
+            let Member { rendering, seats, .. } = &self.members[member];
+            let mixes_planes = |Conversion { from, to, .. }| from.colour() != to.colour();
+            rendering.conversions.into_iter().any(mixes_planes)
+                || seats.iter().any(|seat| self.scorers[seat.scorer].reads_chroma())
+        })
     }
 
     /// Submits a reference picture with a frame of each of some encodes.
     pub fn push(&mut self, reference: &Frame, frames: &[(usize, u32, Frame)]) -> Result<()> {
+        let members = frames.iter().flat_map(|(encode, frame, picture)| {
+            self.members_of(*encode).map(move |member| (member, *frame, picture))
+        });
+        let members: Vec<_> = members.collect();
         for scorer in 0..self.scorers.len() {
-            let (mut seated, mut encodes) = (Vec::new(), Vec::new());
-            for (encode, frame, picture) in frames {
-                let Member { seats, plan, .. } = &self.members[*encode];
+            let (mut seated, mut shared) = (Vec::new(), None);
+            for &(member, frame, picture) in &members {
+                let Member { seats, rendering, .. } = &self.members[member];
                 if let Some(seat) =
-                    seats.iter().find(|seat| seat.scorer == scorer && *frame < seat.until)
+                    seats.iter().find(|seat| seat.scorer == scorer && frame < seat.until)
                 {
-                    encodes.push(*encode);
-                    seated.push((seat.index, *frame, self.input(picture, plan.encode())?));
+                    shared = Some(*rendering);
+                    seated.push((seat.index, frame, self.input(picture, *rendering, 1)?));
                 }
             }
-            if let Some(&first) = encodes.first() {
-                let reference = self.input(reference, self.members[first].plan.reference())?;
+            if let Some(rendering) = shared {
+                let reference = self.input(reference, rendering, 0)?;
                 let pushed = self.scorers[scorer].push_encodes(reference, seated);
                 pushed.map_err(|cause| failure(&self.members, scorer, cause))?;
             }
         }
-        frames.iter().for_each(|&(encode, frame, _)| self.members[encode].latest = Some(frame));
+        members.iter().for_each(|&(member, frame, _)| self.members[member].latest = Some(frame));
         Ok(())
     }
 
-    fn input(&mut self, frame: &Frame, conversion: Conversion) -> Result<Input<'static>> {
-        let conversion = conversion.adapted_to(frame.format);
-        if conversion.is_identity() {
-            return Ok(frame
-                .picture
-                .clone()
-                .with_colour(conversion.from.colour().or(frame.format.colour())));
+    /// `side` is 0 for a frame of the reference, and 1 for an encode's.
+    fn input(
+        &mut self,
+        frame: &Frame,
+        rendering: Rendering,
+        side: usize,
+    ) -> Result<Input<'static>> {
+        let (picture, format) = match rendering.substitute(&frame.extras) {
+            Some(full) => (full.clone().into(), full.format()),
+            None => (frame.picture.clone(), frame.format),
+        };
+        let conversion = rendering.conversions[side].adapted_to(format);
+        if conversion.is_identity() && rendering.backdrop.is_none() {
+            let colour = conversion.from.colour().or(frame.format.colour());
+            return Ok(picture.with_colour(colour));
         }
         let known = self.converters.iter().position(|known| known.conversion() == conversion);
         let place = match known {
@@ -156,14 +182,16 @@ impl<'a> Scorers<'a> {
                 0
             }
         };
-        Ok(Input::converted(frame.picture.clone(), &self.converters[place]))
+        let input = rendering.input(picture, &frame.extras, &self.converters[place]);
+        input.map_err(ComparisonError::of("cannot convert"))
     }
 
     /// An encode's scores in each of its seats, once the frames in flight are in.
     pub fn scores_so_far(&mut self, encode: usize) -> Result<Vec<&Scores>> {
         let Self { members, scorers, .. } = self;
         let seated = scorers.iter_mut().enumerate().filter_map(|(place, scorer)| {
-            let seat = members[encode].seats.iter().find(|seat| seat.scorer == place)?;
+            let ours = members.iter().filter(|member| member.encode == encode);
+            let seat = ours.flat_map(|member| &member.seats).find(|seat| seat.scorer == place)?;
             let scores = scorer.encode(seat.index).scores_through(u32::MAX);
             Some(scores.map_err(|cause| failure(members, place, cause)))
         });
@@ -178,16 +206,18 @@ impl<'a> Scorers<'a> {
                 scorer.finish_encodes().map_err(|cause| failure(&self.members, place, cause))?;
             finished.push(scores.into_iter().map(Some).collect::<Vec<_>>());
         }
-        let join = |member: &Member| {
+        let mut join = |member: &Member| {
             let mut parts =
                 member.seats.iter().filter_map(|seat| finished[seat.scorer][seat.index].take());
-            let mut whole = parts.next().expect("every encode has a seat");
-            let joined = parts.try_for_each(|part| whole.append(part));
-            joined
-                .map(|()| whole)
-                .map_err(ComparisonError::of(format!("cannot score {}", member.name)))
+            let mut whole = parts.next().expect("every member has a seat");
+            parts.try_for_each(|part| whole.append(part)).map(|()| whole)
         };
-        self.members.iter().map(join).collect()
+        let encodes = self.members.chunk_by(|a, b| a.encode == b.encode).map(|members| {
+            let whole = members.iter().map(&mut join).reduce(|a, b| a?.with_lowest(b?));
+            let subject = format!("cannot score {}", members[0].name);
+            whole.expect("every encode has a member").map_err(ComparisonError::of(subject))
+        });
+        encodes.collect()
     }
 }
 

@@ -1,13 +1,12 @@
 //! One pair of pictures as it was scored, and the choice of such pairs.
 
-use std::collections::HashMap;
+use std::cmp::min_by;
 use std::str::FromStr;
 
 use super::Outcome;
+use super::plan::Rendering;
 use crate::engine::Renditions;
-use crate::{
-    Colour, ConversionTarget, Error, Feature, Input, Isa, Map, Picture, PictureRef, Result,
-};
+use crate::{Colour, Error, Feature, Input, Isa, Map, Picture, PictureRef, Result};
 
 /// Which frames of each encode to show.
 ///
@@ -92,25 +91,13 @@ impl FromStr for Pick {
 /// ```
 #[derive(Clone, Debug)]
 pub struct Still {
-    frame: u32,
-    /// The stored pictures with their planned conversions, and what those make of them.
-    inputs: [Input<'static>; 2],
-    pictures: [Picture; 2],
-    features: Vec<Feature>,
+    pub(super) frame: u32,
+    /// In each form in which they were scored. The first is shown.
+    pub(super) pairs: Vec<Pair>,
+    pub(super) features: Vec<Feature>,
 }
 
 impl Still {
-    pub(super) fn new(
-        frame: u32,
-        inputs: [Input<'static>; 2],
-        colours: [Colour; 2],
-        features: Vec<Feature>,
-    ) -> Result<Self> {
-        let picture =
-            |side: usize| Ok::<_, Error>(converted(&inputs[side])?.with_colour(colours[side]));
-        Ok(Self { frame, pictures: [picture(0)?, picture(1)?], inputs, features })
-    }
-
     /// The index of the encode's frame.
     pub fn frame(&self) -> u32 {
         self.frame
@@ -118,42 +105,65 @@ impl Still {
 
     /// The reference's picture.
     pub fn reference(&self) -> PictureRef<'_> {
-        self.pictures[0].view()
+        self.pairs[0].pictures[0].view()
     }
 
     /// The encode's picture.
     pub fn encode(&self) -> PictureRef<'_> {
-        self.pictures[1].view()
+        self.pairs[0].pictures[1].view()
     }
 
     /// The maps of VIF, ADM and CAMBI, and of any other metric of the comparison that has one.
     ///
     /// Each has the options with which it was scored, or else its defaults. One that was not
-    /// scored is left out if the pictures are too small for it. Under a model with a
-    /// [`ConversionTarget`], a map is of that conversion, and has its size.
+    /// scored is left out if the pictures are too small for it, or are RGB. Under a model with a
+    /// [`ConversionTarget`](crate::ConversionTarget), a map is of that conversion, and has its size.
     pub fn maps(&self) -> Result<Vec<Map>> {
-        let (mut maps, mut renditions) =
-            (Vec::new(), HashMap::from([(None, self.pictures.clone())]));
-        for feature in &self.features {
-            let target = feature.conversion_target();
-            if let Some(target) = target.filter(|_| !renditions.contains_key(&target)) {
-                renditions.insert(Some(target), self.rendition(target)?);
-            }
-            let [reference, encode] = &renditions[&target];
-            match feature.map(reference.view(), encode.view()) {
-                Err(Error::TooSmall { .. }) => {}
-                map => maps.push(map?),
-            }
-        }
-        Ok(maps)
+        let lowest = |feature: &Feature| {
+            let maps = self.pairs.iter().filter_map(|pair| pair.map(feature));
+            maps.reduce(|a, b| Ok(min_by(a?, b?, |a, b| a.score().total_cmp(&b.score()))))
+        };
+        let maps = self.features.iter().filter_map(lowest);
+        maps.filter(|map| !matches!(map, Err(Error::TooSmall { .. }))).collect()
+    }
+}
+
+/// The reference's picture and the encode's, in one rendering.
+#[derive(Clone, Debug)]
+pub(super) struct Pair {
+    rendering: Rendering,
+    /// The stored pictures with their planned conversions, and what those make of them.
+    inputs: [Input<'static>; 2],
+    pictures: [Picture; 2],
+}
+
+impl Pair {
+    /// `tags` fill in what the rendering does not state of each side's colour.
+    pub fn new(
+        rendering: Rendering,
+        inputs: [Input<'static>; 2],
+        tags: [Colour; 2],
+    ) -> Result<Self> {
+        let [reference, encode] = [0, 1].map(|side| {
+            let colour = rendering.conversions[side].to.colour().or(tags[side]);
+            converted(&inputs[side]).map(|picture| picture.with_colour(colour))
+        });
+        Ok(Self { rendering, inputs, pictures: [reference?, encode?] })
     }
 
-    fn rendition(&self, target: ConversionTarget) -> Result<[Picture; 2]> {
-        let (mut renditions, given) = (Renditions::new(Isa::best()), self.reference().format());
+    /// `None` if the feature is not scored on this rendering.
+    fn map(&self, feature: &Feature) -> Option<Result<Map>> {
+        let feature = self.rendering.request(feature)?;
+        let pictures = self.measured_by(&feature);
+        Some(pictures.and_then(|[reference, encode]| feature.map(reference.view(), encode.view())))
+    }
+
+    fn measured_by(&self, feature: &Feature) -> Result<[Picture; 2]> {
+        let Some(target) = feature.conversion_target() else { return Ok(self.pictures.clone()) };
+        let (mut renditions, given) = (Renditions::new(Isa::best()), self.pictures[0].format());
         let mut render = |input, side| {
-            Ok::<_, Error>(
-                converted(&renditions.of(input, side, target, given)?)?.with_colour(target.colour),
-            )
+            let picture = converted(&renditions.of(input, side, target, given)?);
+            picture.map(|picture| picture.with_colour(target.colour))
         };
         Ok([render(&self.inputs[0], "reference")?, render(&self.inputs[1], "distorted")?])
     }

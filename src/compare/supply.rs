@@ -9,7 +9,7 @@ use super::glance::Glance;
 use super::hardware::MakePool;
 use super::watch::Watch;
 use crate::convert::{Thumbnail, View};
-use crate::input::{Clip, Fault, Reader, Reading};
+use crate::input::{Clip, Extras, Fault, Reader, Reading};
 use crate::memory::lock;
 use crate::{Conversion, Format, Input, Isa, PicturePool};
 
@@ -20,6 +20,7 @@ const PIPE_BUDGET: (u64, usize, usize) = (2 << 30, 32, 1024);
 #[derive(Clone)]
 pub(super) struct Frame {
     pub picture: Input<'static>,
+    pub extras: Extras,
     pub format: Format,
     /// In seconds.
     pub time: Option<f64>,
@@ -167,10 +168,15 @@ impl Supply {
             });
             let (_, pool) =
                 stock.get_or_insert_with(|| (Arc::clone(&orders.pool), (orders.pool)(format)));
-            let mut picture = pool.get()?;
+            let (mut picture, extras) = (pool.get()?, reader.extras()?);
             reader.read(&mut picture, if orders.chroma { 3 } else { 1 })?;
-            let mut frame =
-                Frame { picture: picture.into(), format, time: header.time, glances: Vec::new() };
+            let mut frame = Frame {
+                picture: picture.into(),
+                extras,
+                format,
+                time: header.time,
+                glances: Vec::new(),
+            };
             orders.glances.iter().for_each(|conversion| drop(frame.glance(conversion, orders.isa)));
             self.note(reader.take_warnings());
             if !sink(frame) {
@@ -191,8 +197,13 @@ impl Supply {
             while next < frames.end {
                 let Some((picture, time)) = reader.next()? else { break };
                 let (format, time) = (picture.format(), Some(time));
-                let mut frame =
-                    Frame { picture: picture.clone().into(), format, time, glances: Vec::new() };
+                let mut frame = Frame {
+                    picture: picture.clone().into(),
+                    extras: Extras::default(),
+                    format,
+                    time,
+                    glances: Vec::new(),
+                };
                 for conversion in &orders.glances {
                     frame.glance_by(conversion, |_, view| reader.thumbnail(&picture, view))?;
                 }

@@ -85,7 +85,7 @@ impl Light {
     }
 }
 
-fn gamma(transfer: Transfer) -> f64 {
+pub fn gamma(transfer: Transfer) -> f64 {
     match transfer {
         Transfer::Gamma22 => 2.2,
         Transfer::Gamma28 => 2.8,
@@ -155,7 +155,7 @@ pub fn mixing(from: Encoding, to: Encoding) -> Affine {
 }
 
 /// Between linear RGBs. White stays white, by Bradford's adaptation.
-fn gamut(from: Primaries, to: Primaries) -> Affine {
+pub fn gamut(from: Primaries, to: Primaries) -> Affine {
     // Rounding errors in the identity would lift black, where the curves are steepest.
     if from == to {
         return Affine::IDENTITY;

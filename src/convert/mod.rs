@@ -4,6 +4,8 @@
 //! the vector and CUDA kernels give the same bits.
 
 mod affine;
+#[cfg(feature = "compare")]
+mod backdrop;
 mod conversion;
 #[cfg(feature = "cuda")]
 mod cuda;
@@ -12,6 +14,7 @@ mod filter;
 mod fixed;
 mod ictcp;
 mod light;
+mod linear;
 mod plan;
 mod recipe;
 mod scalar;
@@ -30,6 +33,7 @@ pub use conversion::{Area, Conversion, Turn};
 pub(crate) use cuda::DeviceConverter;
 #[cfg(feature = "capi")]
 pub(crate) use filter::Kernel;
+pub(crate) use linear::Linearisation;
 pub(crate) use recipe::Recipe;
 pub use target::ConversionTarget;
 #[cfg(all(feature = "compare", feature = "cuda"))]

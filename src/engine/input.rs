@@ -83,7 +83,7 @@ impl Input<'_> {
         source.check_format(side, converter.conversion().from.without_colour())
     }
 
-    /// The format as it is scored: colour tags make no difference to an extractor.
+    /// The size, depth and layout in which it is scored.
     pub(super) fn format(&self) -> Format {
         self.tagged_format().without_colour()
     }

@@ -28,7 +28,8 @@ use crate::error::contain;
 use crate::feature::LONGEST_LEADS;
 use crate::picture::recycler;
 use crate::{
-    ConversionTarget, Error, Feature, Format, Isa, Model, PicturePool, Result, Scores, Series,
+    Colour, ConversionTarget, Error, Feature, Format, Isa, Model, PicturePool, Result, Scores,
+    Series,
 };
 use device::Device;
 use ledger::Ledger;
@@ -162,7 +163,7 @@ impl Scorer {
         let found = format.without_colour();
         match self.format.filter(|&expected| expected != found) {
             Some(expected) => Err(Error::FormatMismatch { side: "reference", expected, found }),
-            None => self.plan(found),
+            None => self.plan(format),
         }
     }
 
@@ -214,10 +215,16 @@ impl Scorer {
         }
         let (is_on_device, logged) =
             (inputs.iter().any(Input::is_on_device), measured(targets[0], format)?);
+        let tags: Vec<_> = inputs.iter().map(|input| input.tagged_format().colour()).collect();
         let renditions = self.render(inputs, &targets, format)?;
         let is_first = self.format.is_none();
         if is_first || !self.is_planned() {
-            self.plan(format)?;
+            self.plan(
+                format.with_colour(tags.iter().copied().fold(Colour::default(), Colour::or)),
+            )?;
+        }
+        for tags in tags {
+            self.extractors.built.iter().try_for_each(|built| built.cpu.admit(tags))?;
         }
         // A caller that leaves chroma unwritten on the GPU hears of it at once.
         let waits = is_first && self.reads_chroma() && is_on_device;
@@ -290,6 +297,7 @@ impl Scorer {
         for (ledger, built) in self.ledgers.iter_mut().zip(built) {
             built.into_iter().for_each(|built| ledger.adopt(built, &mut self.extractors));
         }
+        let format = format.without_colour();
         self.format = Some(format);
         let formats = self.targets().into_iter().flat_map(|target| measured(target, format));
         let largest = formats.chain([format]).max_by_key(|format| format.width() * format.height());

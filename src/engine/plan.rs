@@ -1,6 +1,5 @@
 //! From an encode's requests to the extractors that serve them.
 
-use super::rendition::measured;
 use crate::extractor::Built;
 use crate::score::Outlet;
 use crate::{ConversionTarget, Feature, Format, Result};
@@ -81,7 +80,8 @@ impl Requests {
             let ours = new.extract_if(.., |(_, feature)| kind(feature) == kind(first));
             let (indices, values): (Vec<_>, Vec<_>) = ours.map(|(i, f)| (i, f.values())).unzip();
             let (extractor, target) = kind(first);
-            for mut built in (extractor.build)(&values, measured(target, format)?)? {
+            let format = target.map_or(Ok(format), |target| target.format(format))?;
+            for mut built in (extractor.build)(&values, format)? {
                 built.requests.iter_mut().for_each(|request| *request = indices[*request]);
                 all.push(built);
             }

@@ -8,7 +8,7 @@ use super::{AnyCudaExtractor, CudaExtractor};
 use super::{Band, Extractor, Frame, Needs, Options, Sink, Value};
 use crate::memory::Pool;
 use crate::simd::{Dots, Plain, Vector, VectorTask};
-use crate::{Format, Isa, PictureRef, Result};
+use crate::{Colour, Format, Isa, PictureRef, Result};
 
 /// An extractor's `Sums`, `Tally` or `Workspace`.
 pub(crate) type Erased = Box<dyn Any + Send>;
@@ -23,6 +23,7 @@ fn borrow<T: 'static>(erased: &mut Erased) -> &mut T {
 
 /// An [`Extractor`] with its types erased.
 pub(crate) trait AnyExtractor: Send + Sync {
+    fn admit(&self, tags: Colour) -> Result<()>;
     fn needs(&self) -> Needs;
     fn bands(&self, isa: Isa) -> usize;
     /// The sums of each of `frames`, which have one reference picture.
@@ -143,6 +144,10 @@ pub(super) fn merged<E: Extractor>(bands: Vec<Erased>) -> E::Sums {
 }
 
 impl<E: Extractor> AnyExtractor for Typed<E> {
+    fn admit(&self, tags: Colour) -> Result<()> {
+        self.extractor.admit(tags)
+    }
+
     fn needs(&self) -> Needs {
         self.extractor.needs()
     }

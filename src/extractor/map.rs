@@ -136,7 +136,10 @@ pub(super) fn draw<E: Mapped>(values: &[Value], pictures: [PictureRef; 2]) -> Re
     if found != expected {
         return Err(Error::FormatMismatch { side: "distorted", expected, found });
     }
-    let extractor = E::new(vec![E::Options::from_values(values)], expected)?;
+    let [theirs, ours] = pictures.map(|picture| picture.format().colour());
+    let format = expected.with_colour(theirs.or(ours));
+    let extractor = E::new(vec![E::Options::from_values(values)], format)?;
+    extractor.admit(ours)?;
     let (width, height) = (expected.width(), expected.height());
     let losses = Buffer::zeroed(width * height)?;
     let mut map =

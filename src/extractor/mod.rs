@@ -33,7 +33,7 @@ pub use options::{OptionInfo, Value};
 pub(crate) use sink::Sink;
 
 use crate::simd::{Dots, Vector};
-use crate::{Error, Format, PictureRef, Result, Sample};
+use crate::{Colour, Error, Format, PictureRef, Result, Sample};
 
 /// A metric, set up for pictures of one format and for one or more requests.
 ///
@@ -59,6 +59,12 @@ pub(crate) trait Extractor: Sized + Send + Sync + 'static {
 
     /// Refuses what it cannot score. Programs open hundreds of scorers, so this must be cheap.
     fn new(requests: Vec<Self::Options>, format: Format) -> Result<Self>;
+
+    /// Refuses a picture with these tags. Only a metric that reads colour looks at them, and at
+    /// those of the format that it was set up for.
+    fn admit(&self, _tags: Colour) -> Result<()> {
+        Ok(())
+    }
 
     fn needs(&self) -> Needs;
 

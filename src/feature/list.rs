@@ -47,6 +47,9 @@ list! {
         .nanoseconds_a_pixel(1.8),
     Ciede => ExtractorInfo::with_cuda::<ciede::CiedeExtractor>()
         .nanoseconds_a_pixel(9.0),
+    Ssimulacra2 => ExtractorInfo::with_cuda::<ssimulacra2::Ssimulacra2Extractor>()
+        .mapped::<ssimulacra2::Ssimulacra2Extractor>()
+        .nanoseconds_a_pixel(10.0),
     // Floating-point forms.
     FloatVif => ExtractorInfo::of::<float_vif::FloatVifExtractor>()
         .nanoseconds_a_pixel(14.0),

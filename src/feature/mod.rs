@@ -29,6 +29,7 @@ mod psnr;
 mod psnr_hvs;
 mod speed;
 mod ssim;
+mod ssimulacra2;
 mod vif;
 
 pub use crate::extractor::image::Resampling;
@@ -51,4 +52,5 @@ pub use psnr_hvs::PsnrHvs;
 pub use request::Feature;
 pub use speed::{SpeedChroma, SpeedTemporal};
 pub use ssim::{FloatMsSsim, FloatSsim};
+pub use ssimulacra2::Ssimulacra2;
 pub use vif::Vif;

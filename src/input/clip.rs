@@ -83,7 +83,8 @@ impl Clip {
 }
 
 fn open(source: Source) -> Result<(Facts, Access, Reader), Fault> {
-    let Source { name, origin, raw, track, filter, film_grain, threads, .. } = source;
+    let Source { name, origin, raw, track, filter, film_grain, threads, reads_colour, .. } = source;
+    let decode = |decoding| decode(decoding, track, reads_colour, &name);
     let decoding = |location| Decoding {
         track: track.unwrap_or(0),
         filter: filter.clone(),
@@ -98,15 +99,16 @@ fn open(source: Source) -> Result<(Facts, Access, Reader), Fault> {
             Ok(file) => (path, Bytes::from_file(file)?),
             Err(error) => {
                 let sequence = Sequence::find(&path).unwrap_or(Err(error.into()))?;
-                return decode(decoding(Location::Images(path, sequence)), track, &name);
+                return decode(decoding(Location::Images(path, sequence)));
             }
         },
     };
     let is_file = matches!(bytes, Bytes::File { .. });
     let kind = Kind::of(&bytes.peek(if is_file { FILE_HEAD } else { PIPE_HEAD })?, &path, raw)?;
+    let needs_ffmpeg = filter.is_some() || reads_colour && y4m::has_alpha(&bytes.peek(FILE_HEAD)?);
     let raw = if let Kind::Raw(format) = kind { Some(format) } else { None };
     match kind {
-        Kind::Y4m | Kind::Raw(_) if filter.is_none() => {
+        Kind::Y4m | Kind::Raw(_) if !needs_ffmpeg => {
             if let Some(track @ 1..) = track {
                 return Err(no_such_track(track, 1));
             }
@@ -120,7 +122,7 @@ fn open(source: Source) -> Result<(Facts, Access, Reader), Fault> {
             let transport = segments.first().map(|first| head_of(first)).transpose()?;
             let transport = transport.and_then(|head| transport::packet_size(&head));
             let location = Location::Playlist(path, playlist);
-            decode(Decoding { transport, segments, ..decoding(location) }, track, &name)
+            decode(Decoding { transport, segments, ..decoding(location) })
         }
         _ => {
             let transport = transport::packet_size(&bytes.peek(transport::HEAD)?);
@@ -129,7 +131,7 @@ fn open(source: Source) -> Result<(Facts, Access, Reader), Fault> {
                 false => (Location::Pipe(Arc::new(Mutex::new(bytes))), Vec::new()),
             };
             let (raw, transport) = (raw.map(Storage::plain), transport.filter(|_| raw.is_none()));
-            decode(Decoding { raw, transport, segments, ..decoding(location) }, track, &name)
+            decode(Decoding { raw, transport, segments, ..decoding(location) })
         }
     }
 }
@@ -162,6 +164,7 @@ fn open_stored(
 fn decode(
     mut decoding: Decoding,
     track: Option<usize>,
+    reads_colour: bool,
     name: &str,
 ) -> Result<(Facts, Access, Reader), Fault> {
     let is_pipe = matches!(decoding.location, Location::Pipe(_));
@@ -180,7 +183,8 @@ fn decode(
     if decoding.filter.is_none() {
         probe.check_dolby_vision(track)?;
     }
-    let early = early.filter(|_| track == decoding.track);
+    decoding.alpha = probe.streams[track].alpha_format().filter(|_| reads_colour);
+    let early = early.filter(|_| track == decoding.track && decoding.alpha.is_none());
     decoding.track = track;
     let filtered = decoding.filter.is_some().then(|| decoding.probe_filtered()).transpose()?;
     let mut reader =
@@ -199,7 +203,10 @@ fn decode(
         // FFmpeg makes one up.
         facts.rate = None;
     }
-    reader.place(facts.format, 0)?;
+    facts.has_alpha = decoding.alpha.is_some();
+    facts.has_full_chroma =
+        reads_colour && facts.is_still() && facts.format.layout().chroma_shift() != (0, 0);
+    reader.place(&facts, 0)?;
     Ok((facts, if is_pipe { Access::Spent } else { Access::Decoded(decoding) }, reader))
 }
 

@@ -9,11 +9,15 @@ use super::ffmpeg::{Decoding, Options};
 use super::index::Cue;
 use super::nut::Nut;
 use super::storage::Storage;
+use crate::Picture;
 
 pub struct Decoder {
     pub child: Child,
     nut: Nut,
     cue: Option<Cue>,
+    sends_alpha: bool,
+    /// That of the latest frame.
+    pub alpha: Option<Picture>,
     /// Searches a transport stream's files for lost packets.
     continuity: Option<JoinHandle<Result<(), Fault>>>,
 }
@@ -29,13 +33,26 @@ impl Decoder {
         // A file that has an index has been searched.
         let continuity =
             decoding.transport.filter(|_| options.cue.is_none()).map(search).transpose()?;
-        let decoder = Self { child, nut: Nut::default(), cue: options.cue, continuity };
+        let (nut, sends_alpha) = (Nut::default(), decoding.alpha.is_some());
+        let decoder = Self { child, nut, cue: options.cue, sends_alpha, alpha: None, continuity };
         Ok((decoder, Bytes::from_pipe(output)))
     }
 
     /// Reads up to the next frame's samples, and gives their storage and their time in seconds.
     pub fn next(&mut self, pipe: &mut Bytes) -> Result<Option<(Storage, f64)>, Fault> {
         self.child.check()?;
+        if self.sends_alpha {
+            let Some((storage, _)) = self.next_of(0, pipe)? else { return Ok(None) };
+            let alpha = self.alpha.insert(Picture::new(storage.format)?);
+            storage.read(pipe, alpha, 1, &mut Vec::new())?;
+        }
+        let first_stream = if self.sends_alpha { 2 } else { 0 };
+        let Some((storage, time)) = self.next_of(first_stream, pipe)? else { return Ok(None) };
+        Ok(Some((storage, self.cue.as_mut().map_or(Ok(time), |cue| cue.advance(time))?)))
+    }
+
+    /// The same for the picture whose first row is in the stream `first`, by the file's own clock.
+    fn next_of(&mut self, first: usize, pipe: &mut Bytes) -> Result<Option<(Storage, f64)>, Fault> {
         let Some(row) = self.nut.next(pipe)? else { return Ok(None) };
         pipe.pass(row.stored as u64)?;
         let Some(frame) = self.nut.next(pipe)? else { return Ok(None) };
@@ -43,13 +60,12 @@ impl Decoder {
         let stream = &self.nut.streams[frame.stream];
         let storage = Storage::from_fourcc(stream.fourcc)
             .and_then(|storage| storage.with_sizes(row_bytes, frame_bytes))
-            .filter(|_| (row.stream, frame.stream) == (0, 1))
+            .filter(|_| (row.stream, frame.stream) == (first, first + 1))
             .ok_or_else(|| Fault::Unsuitable("its frames are beyond the limits of size".into()))?;
         if !frame.prefix.is_empty() {
             pipe.unread(frame.prefix)?;
         }
-        let time = stream.seconds(frame.pts);
-        Ok(Some((storage, self.cue.as_mut().map_or(Ok(time), |cue| cue.advance(time))?)))
+        Ok(Some((storage, stream.seconds(frame.pts))))
     }
 
     /// Says whether all went well, once the pipe has ended.

@@ -1,6 +1,6 @@
 //! What a video states about itself.
 
-use crate::{Colour, Format, Turn};
+use crate::{Colour, Format, Layout, Turn};
 
 /// All of it is the file's own word, but for the size, depth and layout of the first frame.
 #[derive(Clone, Debug)]
@@ -16,6 +16,10 @@ pub(crate) struct Facts {
     /// A sample's width over its height.
     pub pixel_aspect: f64,
     pub is_interlaced: bool,
+    /// Whether its frames come with their alpha.
+    pub has_alpha: bool,
+    /// Whether they come in 4:4:4 as well.
+    pub has_full_chroma: bool,
     /// What has been done to its frames, as its tag asks.
     pub rotation: Turn,
     /// The video track that is read, counted from 0, and how many there are.
@@ -36,6 +40,8 @@ impl Facts {
             frames: None,
             pixel_aspect: 1.0,
             is_interlaced: false,
+            has_alpha: false,
+            has_full_chroma: false,
             rotation: Turn::None,
             track: [0, 1],
             codec: None,
@@ -51,6 +57,19 @@ impl Facts {
     /// Whether it is an elementary stream, with no container.
     pub fn is_bare(&self) -> bool {
         ["h264", "hevc", "vvc", "obu", "av1"].contains(&&*self.container)
+    }
+
+    /// Whether it is one or more still images, counting AVIF, whose container is that of video.
+    pub fn is_still(&self) -> bool {
+        self.is_images() || self.codec.as_deref() == Some("av1") && self.frames == Some(1)
+    }
+
+    /// The format of the pictures that metrics of colour are given.
+    pub fn fullest_format(&self) -> Format {
+        let layout = if self.has_full_chroma { Layout::Yuv444 } else { self.format.layout() };
+        let full =
+            Format::new(self.format.width(), self.format.height(), self.format.depth(), layout);
+        full.expect("every layout has the same limits")
     }
 
     /// Whether it is one or more still images.

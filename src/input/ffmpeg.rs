@@ -65,13 +65,25 @@ pub struct Decoding {
     pub film_grain: bool,
     /// Those of a decoder whose options name none.
     pub threads: Option<usize>,
+    /// The pixel format from which alpha is taken, if it is sent too.
+    pub alpha: Option<String>,
 }
 
 impl Decoding {
     /// The first track, as it is.
     pub fn of(location: Location) -> Self {
-        let (raw, transport, segments, filter, threads) = Default::default();
-        Self { location, raw, transport, segments, track: 0, filter, film_grain: true, threads }
+        let (raw, transport, segments, filter, threads, alpha) = Default::default();
+        Self {
+            location,
+            raw,
+            transport,
+            segments,
+            track: 0,
+            filter,
+            film_grain: true,
+            threads,
+            alpha,
+        }
     }
 
     pub fn probe(&self) -> Result<Probe, Fault> {
@@ -84,7 +96,14 @@ impl Decoding {
     pub fn probe_filtered(&self) -> Result<Probe, Fault> {
         let mut command = Child::command("ffmpeg", Log::Errors);
         self.add_input(command.arg("-nostdin"))?;
-        command.args(["-filter_complex", &self.chain(), "-an", "-sn", "-frames:v", "1"]);
+        command.args([
+            "-filter_complex",
+            &format!("{},{PLANAR}", self.chain()),
+            "-an",
+            "-sn",
+            "-frames:v",
+            "1",
+        ]);
         command.args(["-c:v", "ffv1", "-f", "matroska", "pipe:1"]);
         let sample = Bytes::from_pipe(Cursor::new(Child::output(command, self.replay())?));
         let location = Location::Pipe(Arc::new(Mutex::new(sample)));
@@ -137,7 +156,8 @@ impl Decoding {
     }
 
     /// Starts a decoder that writes two streams of NUT: each frame's first row, and each frame.
-    /// Nothing states a size that changes in mid-stream, but their lengths give it away.
+    /// Nothing states a size that changes in mid-stream, but their lengths give it away. Alpha
+    /// comes before them, in two more.
     pub fn start(&self, options: &Options) -> Result<(Child, PipeReader), Fault> {
         let mut command = self.command(options.cue.as_ref());
         if !self.film_grain {
@@ -150,11 +170,25 @@ impl Decoding {
             command.args(["-threads", &threads.to_string()]);
         }
         self.add_input(&mut command)?;
+        let mut send = |name: &str| {
+            command.args(["-map", &format!("[{name}_row]"), "-map", &format!("[{name}]")]);
+            format!("split[{name}][{name}_top];[{name}_top]crop=iw:1:0:0:exact=1[{name}_row]")
+        };
         let mut graph = self.chain();
         graph.extend(options.cue.as_ref().map(|cue| format!(",trim=start={:.6}", cue.start())));
-        graph.extend(options.luma_only.then_some(",extractplanes=y"));
-        graph += ",split[frame][top];[top]crop=iw:1:0:0:exact=1[row]";
-        command.args(["-filter_complex", &graph, "-map", "[row]", "-map", "[frame]"]);
+        if let Some(format) = &self.alpha {
+            // From grey, `alphaextract` gives each pixel the alpha of the next.
+            let sound = match format.as_str() {
+                "ya8" => "rgba",
+                "ya16le" => "rgba64le",
+                other => other,
+            };
+            let alpha = format!("[both]format={sound},alphaextract,{PLANAR},{}", send("alpha"));
+            graph += &format!(",format={format},split[both][colour];{alpha};[colour]null");
+        }
+        let planes = if options.luma_only { "extractplanes=y," } else { "" };
+        graph += &format!(",{PLANAR},{planes}{}", send("frame"));
+        command.args(["-filter_complex", &graph]);
         command.arg("-noautoscale");
         // Every frame passes, whatever its timestamp. Muxers want each later than the last.
         command.args(["-fps_mode", "passthrough", "-enc_time_base", "1/1000000"]);
@@ -175,7 +209,7 @@ impl Decoding {
     }
 
     fn chain(&self) -> String {
-        format!("[0:V:{}]{},{PLANAR}", self.track, self.filter.as_deref().unwrap_or("null"))
+        format!("[0:V:{}]{}", self.track, self.filter.as_deref().unwrap_or("null"))
     }
 
     fn replay(&self) -> Option<Feed> {

@@ -20,6 +20,7 @@ mod detect;
 #[cfg(feature = "cuda")]
 mod device;
 mod error;
+mod extras;
 mod facts;
 mod ffmpeg;
 mod index;
@@ -44,6 +45,7 @@ pub(crate) use clip::Clip;
 #[cfg(feature = "cuda")]
 pub(crate) use device::{Engines, Stop};
 pub use error::{Fault, InputError};
+pub(crate) use extras::Extras;
 pub(crate) use facts::Facts;
 pub(crate) use index::Index;
 pub(crate) use packets::{PacketList, Packets};

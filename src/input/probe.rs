@@ -36,6 +36,7 @@ pub struct Container {
 #[serde(default)]
 pub struct Stream {
     codec_name: String,
+    pix_fmt: String,
     width: usize,
     height: usize,
     sample_aspect_ratio: String,
@@ -134,6 +135,13 @@ pub fn no_such_track(track: usize, count: usize) -> Fault {
 }
 
 impl Stream {
+    /// A pixel format that holds it whole, if it may have alpha. `alphaextract` needs it little-endian.
+    pub fn alpha_format(&self) -> Option<String> {
+        let format = if self.pix_fmt == "pal8" { "rgba" } else { &self.pix_fmt };
+        let families = ["yuva", "gbrap", "rgba", "bgra", "argb", "abgr", "ya"];
+        families.iter().any(|family| format.starts_with(family)).then(|| format.replace("be", "le"))
+    }
+
     fn colour(&self, format: Format) -> Colour {
         let tags = Colour {
             levels: self.color_range.parse().ok(),

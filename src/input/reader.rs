@@ -5,7 +5,7 @@ use std::io::{self, BufRead};
 use super::bytes::Bytes;
 use super::decoder::Decoder;
 use super::storage::Storage;
-use super::{Fault, y4m};
+use super::{Extras, Facts, Fault, y4m};
 use crate::{Format, Picture};
 
 pub(super) enum Framing {
@@ -32,6 +32,7 @@ pub(crate) struct Reader {
     /// The frame whose samples come next, if its header has been read.
     upcoming: Option<Header>,
     position: u64,
+    fills_chroma: bool,
     /// Holds a plane that cannot be read in place.
     spare: Vec<u8>,
 }
@@ -45,6 +46,7 @@ impl Reader {
             model: storage.format,
             upcoming: None,
             position: 0,
+            fills_chroma: false,
             spare: Vec::new(),
         }
     }
@@ -69,8 +71,9 @@ impl Reader {
     }
 
     /// Says what the video is, and at which of its frames the reader stands.
-    pub(super) fn place(&mut self, model: Format, position: u64) -> Result<(), Fault> {
-        (self.model, self.position) = (model, position);
+    pub(super) fn place(&mut self, facts: &Facts, position: u64) -> Result<(), Fault> {
+        (self.model, self.position) = (facts.format, position);
+        self.fills_chroma = facts.has_full_chroma;
         self.upcoming = self.upcoming.map(|header| self.header(header.time)).transpose()?;
         Ok(())
     }
@@ -135,6 +138,19 @@ impl Reader {
     pub fn read(&mut self, picture: &mut Picture, planes: usize) -> Result<(), Fault> {
         let read = self.storage.read(&mut self.bytes, picture, planes, &mut self.spare);
         self.advance(read)
+    }
+
+    /// Those of the frame that [`Self::peek`] found, before it is read.
+    pub fn extras(&mut self) -> Result<Extras, Fault> {
+        let Framing::Decoded(decoder) = &mut self.framing else { return Ok(Extras::default()) };
+        let mut extras = Extras { alpha: decoder.alpha.take(), full: None };
+        if self.fills_chroma {
+            let bytes = self.bytes.peek(self.storage.frame_bytes())?;
+            // Reading the frame reports one that is cut short.
+            let is_whole = bytes.len() == self.storage.frame_bytes();
+            extras.full = is_whole.then(|| self.storage.with_full_chroma(&bytes)).transpose()?;
+        }
+        Ok(extras)
     }
 
     /// Passes over `frames` frames, or as many as are left.

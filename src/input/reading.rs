@@ -56,7 +56,7 @@ impl Clip {
             )?)?,
             None => self.reopen_stored()?,
         };
-        reader.place(self.facts.format, position)?;
+        reader.place(&self.facts, position)?;
         reader.skip(frame - position).map(|()| reader)
     }
 

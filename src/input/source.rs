@@ -33,6 +33,8 @@ pub struct Source {
     /// Those of the decoder that opens it, in place of one for each core.
     pub(crate) threads: Option<usize>,
     pub(crate) colour: Colour,
+    /// Whether frames come with their [`Extras`](super::Extras).
+    pub(crate) reads_colour: bool,
 }
 
 pub(super) enum Origin {
@@ -53,6 +55,7 @@ impl Source {
             skip: 0,
             threads: None,
             colour: Colour::default(),
+            reads_colour: false,
         }
     }
 

@@ -36,10 +36,15 @@ impl Storage {
         width * height * self.format.sample_bytes()
     }
 
-    fn plane_size(self, plane: usize) -> (usize, usize) {
+    pub(super) fn plane_size(self, plane: usize) -> (usize, usize) {
+        let [across, down] = self.periods(plane);
+        (self.format.width().div_ceil(across), self.format.height().div_ceil(down))
+    }
+
+    /// The columns and the rows of luma that a stored sample covers.
+    pub(super) fn periods(self, plane: usize) -> [usize; 2] {
         let (across, down) = if plane == 0 { (0, 0) } else { self.format.layout().chroma_shift() };
-        let width = self.format.width().div_ceil(self.repeats(plane) << across);
-        (width, self.format.height().div_ceil(1 << down))
+        [self.repeats(plane) << across, 1 << down]
     }
 
     /// How many of a picture's samples each stored one becomes.

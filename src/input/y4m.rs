@@ -87,3 +87,8 @@ fn parse_colour(name: &str) -> Option<(Layout, Option<Extension>, u32)> {
     };
     Some((layout, extension, depth))
 }
+
+/// Whether these first bytes are those of a y4m with a plane of alpha.
+pub fn has_alpha(head: &[u8]) -> bool {
+    read_header(&mut &*head).is_ok_and(|header| header.storage.extension == Some(Extension::Alpha))
+}

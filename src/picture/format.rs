@@ -112,7 +112,7 @@ impl Format {
         Self { colour, ..self }
     }
 
-    /// The size, depth and layout alone, which are all that storage and the metrics depend on.
+    /// The size, depth and layout alone, which are all that storage and most metrics depend on.
     #[must_use]
     pub fn without_colour(self) -> Self {
         self.with_colour(Colour::default())

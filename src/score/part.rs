@@ -48,6 +48,19 @@ impl Scores {
         Ok(())
     }
 
+    /// With the scores that another scorer gave the same frames. Of two, the lower stands.
+    #[cfg(feature = "compare")]
+    pub(crate) fn with_lowest(mut self, other: Self) -> Result<Self> {
+        for theirs in other.columns {
+            let column = self.column(theirs.name, theirs.label, theirs.rank);
+            let ours = std::mem::take(&mut self.columns[column].values);
+            for (frame, score) in theirs.values.since(0) {
+                self.put(column, frame, ours.get(frame).map_or(score, |ours| ours.min(score)))?;
+            }
+        }
+        Ok(self)
+    }
+
     fn check_fit(&self, other: &Self) -> Result<()> {
         if let Some((ours, theirs)) = self.format.zip(other.format).filter(|(a, b)| a != b) {
             return Err(Error::InvalidArgument(format!("one part is {ours} and one is {theirs}")));

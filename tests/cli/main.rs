@@ -17,6 +17,7 @@ mod parts;
 mod results;
 mod seeking;
 mod shape;
+mod ssimulacra2;
 mod stills;
 mod streams;
 mod time;

@@ -2,6 +2,7 @@
 
 mod colour;
 mod fields;
+mod light;
 mod matching;
 mod shape;
 mod target;
@@ -17,6 +18,8 @@ use super::notes::Note;
 use crate::input::Facts;
 use crate::{Colour, Conversion, Converter, Format, Isa, Matrix};
 use colour::Colours;
+use light::Lighting;
+pub(super) use light::{Rendering, Wish};
 use matching::Matcher;
 use shape::Framing;
 pub use target::Scale;
@@ -28,6 +31,9 @@ pub struct Plan {
     encode: Conversion,
     /// The options that tell a model's CAMBI of the encode as it is stored.
     pub(super) cambi: Vec<(String, u32)>,
+    /// What is done for the metrics that read colour, if there are any.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    lighting: Option<Lighting>,
     pub(super) notes: Vec<Note>,
 }
 
@@ -47,11 +53,16 @@ impl Plan {
         self.reference.to.without_colour()
     }
 
-    /// Refuses a plan that was made for other videos.
-    pub(super) fn checked(self, videos: [&Facts; 2]) -> Result<Self> {
-        for (Facts { name, format, .. }, conversion) in
-            videos.into_iter().zip([self.reference, self.encode])
-        {
+    /// Refuses a plan that was made for other videos, or for metrics that take other pictures.
+    pub(super) fn checked(self, videos: [&Facts; 2], wish: Option<Wish>) -> Result<Self> {
+        let kind = |lighting: &Lighting| lighting.is_alone;
+        if self.lighting.as_ref().map(kind) != wish.map(|wish| wish.is_alone) {
+            refuse!("the plan of {} was made for other metrics", videos[1].name);
+        }
+        for (facts, conversion) in videos.into_iter().zip([self.reference, self.encode]) {
+            let is_lit = wish.is_some_and(|wish| wish.is_alone);
+            let (name, format) =
+                (&facts.name, if is_lit { facts.fullest_format() } else { facts.format });
             if format.without_colour() != conversion.from.without_colour() {
                 refuse!("{name} is {format}, and its plan is for {}", conversion.from);
             }
@@ -78,6 +89,7 @@ pub(super) struct Planner {
     /// Whether a model reads CAMBI, as those of VMAF v1 do.
     pub reads_cambi: bool,
     pub converting: Converting,
+    pub wish: Option<Wish>,
     /// Under test conditions, which prescribe their own conversions: whether depths may differ.
     pub conditions: Option<bool>,
     pub isa: Isa,

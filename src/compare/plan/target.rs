@@ -4,6 +4,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use super::colour::complete;
+use super::light::Lighting;
 use super::shape::Framing;
 use super::{Plan, Planner};
 use crate::compare::error::{ComparisonError, Result};
@@ -110,7 +111,12 @@ impl Planner {
             Conversion { from, area: views[side].area, turn: views[side].turn, to }
         });
 
-        for (facts, conversion) in facts.iter().zip([reference, encode]) {
+        let lighting = self.wish.map(|wish| Lighting::new(facts, [reference, encode], wish));
+        let lighting = lighting.transpose()?;
+        let alone = lighting.as_ref().filter(|lighting| lighting.is_alone);
+        let plain @ [reference, encode] = alone.map_or([reference, encode], |l| l.conversions);
+
+        for (facts, conversion) in facts.iter().zip(plain) {
             // A model that converts takes only the crop and the turn from the plan.
             let [width, height] =
                 conversion.turn.axes([conversion.area.width, conversion.area.height]);
@@ -124,6 +130,11 @@ impl Planner {
                 describe(conversion).map(|done| Note::routine(format!("{}: {done}", facts.name))),
             );
         }
+        let apart = lighting.as_ref().map(|l| l.conversions).filter(|&lit| lit != plain);
+        for (facts, conversion) in facts.iter().zip(apart.into_iter().flatten()) {
+            let note = |done| Note::routine(format!("{}, for ssimulacra2: {done}", facts.name));
+            notes.extend(describe(conversion).map(note));
+        }
         if views.iter().any(|view| view.turn != Turn::None) {
             let (theirs, ours) = (&facts[0].name, &facts[1].name);
             notes.push(Note::warning(format!(
@@ -131,7 +142,7 @@ impl Planner {
             )));
         }
         let cambi = if tells_cambi { cambi_options(encode, sizes[1]) } else { Vec::new() };
-        Ok(Plan { reference, encode, cambi, notes })
+        Ok(Plan { reference, encode, cambi, lighting, notes })
     }
 }
 

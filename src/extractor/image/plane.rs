@@ -5,6 +5,7 @@ use crate::simd::*;
 use crate::{Plane, Result, Sample};
 
 /// The length of a row with its padding: whole blocks of four of the widest vectors.
+#[inline(always)]
 pub(crate) const fn padded(width: usize) -> usize {
     width.next_multiple_of(64)
 }
@@ -63,6 +64,13 @@ impl Image {
     #[inline(always)]
     pub fn row_mut(&mut self, y: usize) -> &mut [f32] {
         &mut self.values[y * Self::stride(self.width)..][..padded(self.width)]
+    }
+
+    /// The first two rows with their padding.
+    #[inline(always)]
+    pub fn two_rows_mut(&mut self) -> [&mut [f32]; 2] {
+        let (first, second) = self.values.split_at_mut(Self::stride(self.width));
+        [&mut first[..padded(self.width)], &mut second[..padded(self.width)]]
     }
 }
 

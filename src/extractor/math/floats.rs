@@ -164,16 +164,20 @@ impl<S: Vector, const N: usize> Real for Floats<S, N> {
 
     #[inline(always)]
     fn map_bits(self, shift: u32, factor: i32, offset: u32) -> Self {
-        Self(each!(i => ((self.0[i].to_bits() >> shift) * factor as u32 + offset).bitcast()))
+        Self(
+            each!(i => ((self.0[i].bitcast::<S::u32s>() >> shift) * factor as u32 + offset).bitcast()),
+        )
     }
 
     #[inline(always)]
     fn mask_bits(self, keep: u32, set: u32) -> Self {
-        Self(each!(i => (self.0[i].to_bits() & keep | set).bitcast()))
+        Self(each!(i => (self.0[i].bitcast::<S::u32s>() & keep | set).bitcast()))
     }
 
     #[inline(always)]
     fn by_exponent(self, table: &[f32; 8]) -> Self {
-        Self(each!(i => self.0[i].token().pick_of_eight(table, self.0[i].to_bits() >> 23)))
+        Self(
+            each!(i => self.0[i].token().pick_of_eight(table, self.0[i].bitcast::<S::u32s>() >> 23)),
+        )
     }
 }
