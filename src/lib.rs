@@ -56,7 +56,7 @@ mod score;
 mod simd;
 
 #[cfg(feature = "compare")]
-pub use batch::{Batch, Finished, Pair};
+pub use batch::{Batch, Delegate, Finished, Pair, Returned};
 #[cfg(feature = "compare")]
 pub use compare::{
     Align, Backend, Cancellation, Comparison, ComparisonError, Decoder, FeatureSpec, Gate,

@@ -5,6 +5,7 @@
 //! *journal* from which a later run resumes, and the summary files.
 
 mod books;
+mod delegate;
 mod journal;
 mod list;
 mod pair;
@@ -19,6 +20,7 @@ use std::time::Duration;
 
 use indexmap::IndexMap;
 
+pub use delegate::{Delegate, Returned};
 pub use pair::Pair;
 
 use crate::compare::Machine;
@@ -160,11 +162,24 @@ impl<'a> Batch<'a> {
     /// The same, and shows `observer` each pair as it finishes, on this thread. An error of the
     /// observer's stops the batch, and that pair does not count as finished.
     pub fn run_with<E: From<ComparisonError>>(
+        self,
+        observer: impl FnMut(Finished) -> Result<(), E>,
+    ) -> Result<Results, E> {
+        self.run_on(None, observer)
+    }
+
+    /// The same, with the scoring left to `delegate` if there is one.
+    pub fn run_on<E: From<ComparisonError>>(
         mut self,
+        delegate: Option<&mut dyn Delegate>,
         mut observer: impl FnMut(Finished) -> Result<(), E>,
     ) -> Result<Results, E> {
         self = self.with_variants();
-        let pattern = (self.comparisons)(Comparison::new("").encode(""));
+        let mut pattern = (self.comparisons)(Comparison::new("").encode(""));
+        if delegate.is_some() {
+            // Any GPU that is asked for is the delegate's.
+            pattern = pattern.backend(crate::Backend::Cpu);
+        }
         pattern.check_gates(&self.gates)?;
         let machine = Machine::new(&pattern)?;
         let mut books = self.books(&pattern)?;
@@ -174,7 +189,7 @@ impl<'a> Batch<'a> {
                 observer(Finished { place, pair, entry, outcome: None })?;
             }
         }
-        let groups = self.groups(&books, machine.seats());
+        let groups = self.groups(&books, delegate.is_none().then(|| machine.seats()));
         let mut take = |scored: Option<Scored>| -> Result<(), E> {
             if let Some((place, outcome)) = scored {
                 let (pair, entry) = (&self.pairs[place], self.entry(place, &outcome));
@@ -186,7 +201,11 @@ impl<'a> Batch<'a> {
         for (place, pair) in self.pairs.iter().enumerate() {
             take(pair.flaw.clone().map(|flaw| (place, Err(flaw))))?;
         }
-        match self.score(&machine, groups, take) {
+        let ended = match delegate {
+            Some(delegate) => self.hand_over(delegate, groups, take),
+            None => self.score(&machine, groups, take),
+        };
+        match ended {
             Ok(()) => Ok(books.close()?),
             Err(error) => books.save(true).map_err(E::from).and(Err(error)),
         }
@@ -214,10 +233,12 @@ impl<'a> Batch<'a> {
     }
 
     /// The places of the pairs that are still to be scored. A group decodes its reference once.
-    fn groups(&self, books: &Books, seats: usize) -> Vec<Vec<usize>> {
+    /// Groups are kept small enough to fill any `seats`.
+    fn groups(&self, books: &Books, seats: Option<usize>) -> Vec<Vec<usize>> {
         let is_due = |&at: &usize| books.entries[at].is_none() && self.pairs[at].flaw.is_none();
         let due: Vec<_> = (0..self.pairs.len()).filter(is_due).collect();
-        let size = (due.len() / seats.max(LEAST_GROUPS)).clamp(1, GROUP_SIZE);
+        let size = seats.map_or(GROUP_SIZE, |seats| due.len() / seats.max(LEAST_GROUPS));
+        let size = size.clamp(1, GROUP_SIZE);
         let mut titles: IndexMap<_, Vec<_>> = IndexMap::new();
         for place in due {
             let [reference, _] = self.pairs[place].paths();
@@ -297,16 +318,29 @@ impl<'a> Batch<'a> {
         group: &[usize],
         stop: &Cancellation,
     ) -> Result<Vec<Outcome>, String> {
-        let [reference, _] = self.sources(&self.pairs[group[0]]);
+        let comparison = self.comparison(&self.pairs_at(group));
+        machine.run(comparison.cancellation(stop)).map_err(|error| error.to_string())
+    }
+
+    fn pairs_at(&self, places: &[usize]) -> Vec<Pair> {
+        places.iter().map(|&place| self.pairs[place].clone()).collect()
+    }
+
+    /// The comparison, under the batch's settings, of some encodes with the first one's reference.
+    ///
+    /// # Panics
+    /// If there are no pairs.
+    pub fn comparison(&self, pairs: &[Pair]) -> Comparison {
+        let [reference, _] = self.sources(&pairs[0]);
         let mut comparison = Comparison::new(reference);
-        for pair in group.iter().map(|&place| &self.pairs[place]) {
+        for pair in pairs {
             let [_, encode] = self.sources(pair);
             comparison = match &pair.ladder {
                 Some(name) => comparison.ladder(name, [encode]),
                 None => comparison.encode(encode),
             };
         }
-        machine.run((self.comparisons)(comparison).cancellation(stop)).map_err(|e| e.to_string())
+        (self.comparisons)(comparison)
     }
 
     fn entry(&self, place: usize, outcome: &Result<Outcome, String>) -> EncodeResult {

@@ -172,8 +172,8 @@ enum PixelFormat {
 pub const RAW_FLAGS: &str = "--width, --height, --pixel_format and --bitdepth";
 
 impl Args {
-    /// Parses a command line, or exits.
-    pub fn from_words(words: impl IntoIterator<Item = OsString>) -> Self {
+    /// Parses a command line.
+    pub fn from_words(words: impl IntoIterator<Item = OsString>) -> clap::error::Result<Self> {
         // A list cannot take values that start with a hyphen, but the first after `-d` is a file.
         let (mut words, mut joined) = (words.into_iter().peekable(), Vec::new());
         while let Some(mut word) = words.next() {
@@ -185,17 +185,17 @@ impl Args {
             }
             joined.push(word);
         }
-        let matches = Self::command().get_matches_from(&joined);
-        let mut args = Self::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+        let matches = Self::command().try_get_matches_from(&joined)?;
+        let mut args = Self::from_arg_matches(&matches)?;
         let revisits = !args.input.reference.is_empty() && args.output.picks().next().is_some();
         if !args.frames.merge.is_empty() && !revisits {
             Self::command()
                 .mut_arg("merge", |merge| merge.conflicts_with_all(SCORING))
-                .get_matches_from(joined);
+                .try_get_matches_from(joined)?;
         }
         let ladders = matches.get_occurrences::<PathBuf>("ladder").into_iter().flatten();
         args.input.ladders = ladders.map(|words| words.cloned().collect()).collect();
-        args
+        Ok(args)
     }
 }
 

@@ -13,26 +13,15 @@ use super::{FAILURE, judge};
 
 pub fn run(list: &Path, args: &Args, terminal: &Terminal) -> Result<u8> {
     let request = Request::new(args)?;
-    let mut batch = Batch::new(Pair::read_list(list)?)
-        .references(|source| request.reference(source))
-        .encodes(|source| request.encode(source))
-        .comparisons(|comparison| request.settings(comparison))
-        .gates(args.output.gates())
-        .with_variants();
-
-    let encode = |pair: &Pair| Source::from(&pair.encode).track(pair.track);
-    let encodes: Vec<_> = batch.pairs().iter().map(encode).collect();
-    let videos = batch.pairs().iter().flat_map(Pair::paths);
-    let sources: Vec<_> = videos.chain(request.model_files()).chain([list.into()]).collect();
-    let mut outputs = Outputs::check(&args.output, &encodes, &sources)?;
-    let (stdout_is_taken, summaries) = (outputs.use_stdout(), outputs.take_summary_files());
-    let journal = journal(summaries.first().map_or(list, PathBuf::as_path));
-    batch = summaries.into_iter().fold(batch, Batch::summary);
+    let (mut batch, mut outputs, summary) =
+        prepare(args, &request, Pair::read_list(list)?, Some(list))?;
+    let (stdout_is_taken, journal) =
+        (outputs.use_stdout(), journal(summary.as_deref().unwrap_or(list)));
     if let Some(journal) = &journal {
         batch = batch.journal(journal, outputs.for_each_encode());
     }
 
-    let (count, mut resumed) = (encodes.len(), 0);
+    let (count, mut resumed) = (batch.pairs().len(), 0);
     terminal.start_pairs(count);
     let results = batch.run_with(|Finished { place, pair, entry, outcome }| {
         terminal.count_pair();
@@ -68,8 +57,27 @@ pub fn run(list: &Path, args: &Args, terminal: &Terminal) -> Result<u8> {
     Ok(FAILURE)
 }
 
+/// Makes the batch, which writes the summary files itself, and checks the outputs. It also gives the
+/// first of those files.
+pub fn prepare<'a>(
+    args: &Args,
+    request: &'a Request,
+    pairs: Vec<Pair>,
+    list: Option<&Path>,
+) -> Result<(Batch<'a>, Outputs, Option<PathBuf>)> {
+    let batch = request.batch(pairs).with_variants();
+    let encode = |pair: &Pair| Source::from(&pair.encode).track(pair.track);
+    let encodes: Vec<_> = batch.pairs().iter().map(encode).collect();
+    let videos = batch.pairs().iter().flat_map(Pair::paths);
+    let sources: Vec<_> = videos.chain(request.model_files()).chain(list.map(Into::into)).collect();
+    let mut outputs = Outputs::check(&args.output, &encodes, &sources)?;
+    let summaries = outputs.take_summary_files();
+    let first = summaries.first().cloned();
+    Ok((summaries.into_iter().fold(batch, Batch::summary), outputs, first))
+}
+
 /// Its place beside a file, if it can be written there.
-fn journal(beside: &Path) -> Option<PathBuf> {
+pub fn journal(beside: &Path) -> Option<PathBuf> {
     let is_file = beside != Path::new("-") && !beside.starts_with("/dev");
     let path = beside.with_added_extension("vmaf-resume");
     (is_file && OutputFile::open(&path).is_ok()).then_some(path)

@@ -2,6 +2,7 @@
 
 mod args;
 mod batch;
+mod command;
 mod destination;
 mod listing;
 mod outputs;
@@ -17,6 +18,7 @@ use crate::{Comparison, Outcome, Results, Source, Summary, Weight};
 use anyhow::{Result, ensure};
 
 use args::Args;
+pub use command::{Command, Findings, Session};
 use outputs::Outputs;
 use request::Request;
 use terminal::Terminal;
@@ -30,7 +32,7 @@ const BELOW_THRESHOLD: u8 = 3;
 ///
 /// It is a whole program: it prints, and `--help` or a bad flag ends the process.
 pub fn main(words: impl IntoIterator<Item = OsString>) -> u8 {
-    let args = Args::from_words(words);
+    let args = Args::from_words(words).unwrap_or_else(|error| error.exit());
     let terminal = Terminal::new(args.output.quiet);
     run(&args, &terminal).unwrap_or_else(|error| {
         terminal.error(&format!("{error:#}"));
@@ -61,7 +63,7 @@ fn run(args: &Args, terminal: &Terminal) -> Result<u8> {
     let warnings = summary.notes().into_iter().filter(|note| note.weight() >= least_for_warning);
     warnings.for_each(|note| terminal.warn(&note.to_string()));
     let gates = if judged.is_ok() { args.output.gates() } else { Vec::new() };
-    written.and(outputs.write_pictures(&outcomes, &gates, terminal))?;
+    written.and(outputs.write_pictures(&outcomes, &gates, |why| terminal.warn(&why)))?;
     Ok(judge(&judged?, terminal))
 }
 
@@ -72,15 +74,19 @@ fn judge(results: &Results, terminal: &Terminal) -> u8 {
 }
 
 fn score(args: &Args, terminal: &Terminal) -> Result<(Outputs, Vec<Outcome>)> {
+    let ((outputs, comparison), terminal) = (prepare(args)?, terminal.clone());
+    let outcomes = comparison.on_progress(move |progress| terminal.show(progress)).run();
+    Ok((outputs, outcomes.map_err(|error| request::advise(error, args))?))
+}
+
+/// Makes the comparison, and checks all that can be before any video is read.
+fn prepare(args: &Args) -> Result<(Outputs, Comparison)> {
     let request = Request::new(args)?;
     let comparison = request.comparison()?.with_variants()?;
     comparison.check_gates(&args.output.gates())?;
     let outputs =
         Outputs::check(&args.output, comparison.encodes(), &inputs(&request, &comparison))?;
-    let comparison = args.output.picks().fold(comparison, Comparison::keep);
-    let terminal = terminal.clone();
-    let outcomes = comparison.on_progress(move |progress| terminal.show(progress)).run();
-    Ok((outputs, outcomes.map_err(|error| request::advise(error, args))?))
+    Ok((outputs, args.output.picks().fold(comparison, Comparison::keep)))
 }
 
 /// The files that a comparison reads.

@@ -10,7 +10,6 @@ use anyhow::{Result, bail, ensure};
 
 use super::args::OutputArgs;
 use super::destination::{Destination, Identity};
-use super::terminal::Terminal;
 
 pub struct Outputs {
     /// None, or one for each encode. Each is taken when it is written.
@@ -116,12 +115,12 @@ impl Outputs {
         self,
         outcomes: &[Outcome],
         gates: &[Gate],
-        terminal: &Terminal,
+        warn: impl FnMut(String),
     ) -> Result<()> {
         let report = self.report.map(|to| {
             let report = Report::judged(outcomes, gates)?;
-            let warn = |why| terminal.warn(&format!("no pictures in the report: {why}"));
-            report.omissions().iter().for_each(warn);
+            let omissions = report.omissions().iter();
+            omissions.map(|why| format!("no pictures in the report: {why}")).for_each(warn);
             to.write(|file| report.write(file))
         });
         let maps = self.maps.map(|(folder, pick)| crate::save_maps(outcomes, &pick, folder));

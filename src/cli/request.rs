@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use crate::input::Fault;
 use crate::{Align, Backend, Comparison, ComparisonError, Feature, Format, Isa, Source};
+use crate::{Batch, Pair};
 use anyhow::{Context, Result, anyhow, bail, ensure};
 
 use super::args::{Alignment, Args, RAW_FLAGS};
@@ -44,6 +45,15 @@ impl<'a> Request<'a> {
             comparison = comparison.ladder(name.to_string_lossy(), files.iter().map(encode));
         }
         Ok(self.settings(comparison))
+    }
+
+    /// That of `--pairs`.
+    pub fn batch(&self, pairs: impl IntoIterator<Item = Pair>) -> Batch<'_> {
+        Batch::new(pairs)
+            .references(|source| self.reference(source))
+            .encodes(|source| self.encode(source))
+            .comparisons(|comparison| self.settings(comparison))
+            .gates(self.args.output.gates())
     }
 
     pub fn videos(&self) -> impl Iterator<Item = PathBuf> {

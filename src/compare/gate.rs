@@ -51,6 +51,15 @@ const POOLINGS: [(&str, Pooling); 6] = [
     ("median", Pooling::Median),
 ];
 
+/// By its name in a [`Gate`].
+impl FromStr for Pooling {
+    type Err = &'static str;
+
+    fn from_str(word: &str) -> Result<Self, Self::Err> {
+        pooling(word).ok_or("expected mean, harmonic, min, max, median, or a percentile such as p5")
+    }
+}
+
 fn pooling(word: &str) -> Option<Pooling> {
     let percent = word.strip_prefix('p').and_then(|digits| digits.parse().ok());
     let named = POOLINGS.iter().find(|(name, _)| *name == word).map(|&(_, pooling)| pooling);
