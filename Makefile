@@ -3,9 +3,10 @@
 #   make            the command and the libraries, in target/dist
 #   make install    those, with headers, models, completions and the man page; takes PREFIX, DESTDIR
 #   make package    the crate, with the models inside it
+#   make wheel      the Python package's wheel and sdist, with the models inside, in target/wheels
 #   make demo       scores a generated pair of videos
-#   make test       the Rust tests and the C tests       (test-package checks the installation,
-#                                                        test-browser the report in Chromium)
+#   make test       the Rust, C and Python tests         (test-package checks the installation,
+#                                                        test-browser the report, test-ray a cluster)
 #   make headers    include/libvmaf, from src/capi       (check-headers compares instead)
 #   make ptx        kernels/*.ptx, from kernels/*.cu     (check-ptx compares instead)
 
@@ -19,6 +20,7 @@ CARGO ?= cargo
 RUSTC ?= rustc
 NM ?= nm
 OBJCOPY ?= objcopy
+PYTHON ?= python3
 # Cargo's profile for what is installed and for the demo. Tests always use `dev`.
 PROFILE ?= release
 
@@ -34,11 +36,14 @@ SOURCES := Cargo.toml Cargo.lock Makefile $(shell find build c kernels src -type
 FETCH := models/fetch.sh
 MODELS = models=$$($(FETCH)) && export VMAF_MODEL_DIR=$$models
 # The command, the libraries and the tests share one build of the crate, with the same features.
-BUILD = $(MODELS) && $(CARGO) build --locked --profile $(PROFILE) -p vmaf -p libvmaf
+PACKAGES := --locked -p vmaf -p libvmaf
+BUILD = $(MODELS) && $(CARGO) build $(PACKAGES) --profile $(PROFILE)
+VENV := $(abspath $(TARGET)/venv)
+PIP := $(VENV)/bin/pip install --quiet --disable-pip-version-check
 TOOL := $(CARGO) run --quiet --locked --manifest-path tools/Cargo.toml --target-dir $(TARGET)/tools
 
-.PHONY: all install package demo test test-rust test-install test-c test-package test-browser
-.PHONY: headers check-headers ptx check-ptx
+.PHONY: all install package wheel demo ffmpeg test test-rust test-install test-c test-package
+.PHONY: test-browser test-wheel test-python test-ray headers check-headers ptx check-ptx
 .DELETE_ON_ERROR:
 
 all: $(DIST)/vmaf $(DIST)/$(SONAME) $(DIST)/libvmaf.a
@@ -90,8 +95,19 @@ install: all
 package:
 	$(MODELS) && $(CARGO) package --locked --allow-dirty
 
+$(VENV)/ready: python/tests/requirements.txt
+	$(PYTHON) -m venv $(VENV)
+	$(PIP) -r $<
+	touch $@
+
+# Zig links against the oldest C library that manylinux has.
+wheel: $(VENV)/ready
+	$(PIP) 'maturin[zig]'
+	$(MODELS) && export PATH="$(VENV)/bin:$$PATH" && maturin sdist && \
+	    maturin build --locked --profile $(PROFILE) --zig --compatibility manylinux_2_17
+
 # Tests and the demo may use a copy of the models that installs never use.
-demo test-rust: FETCH += --for-tests
+demo test-rust test-wheel: FETCH += --for-tests
 
 # Cargo would build every dependency of the tests for an example.
 demo:
@@ -100,10 +116,17 @@ demo:
 	$(TARGET)/demo/sample_pair $(TARGET)/demo
 	$(BUILT)/vmaf -r $(TARGET)/demo/reference.y4m -d $(TARGET)/demo/distorted.y4m
 
-test: test-rust test-c
+test: test-rust test-c test-python
 
-test-rust:
-	$(MODELS) && $(CARGO) test --locked --features capi
+# The tests encode their clips.
+ffmpeg:
+	@command -v ffmpeg >/dev/null || { \
+	    echo 'The tests need FFmpeg. Installing it with apt.' >&2; \
+	    [ "$$(id -u)" = 0 ] || sudo=sudo; \
+	    $$sudo apt-get update && $$sudo apt-get install -y --no-install-recommends ffmpeg; }
+
+test-rust: ffmpeg
+	$(MODELS) && $(CARGO) test $(PACKAGES)
 
 # The C tests see what a user would: an installed library.
 TEST_PREFIX := $(abspath $(TARGET)/test-prefix)
@@ -118,8 +141,22 @@ test-c: test-install
 	    -L$(TEST_PREFIX)/lib -Wl,-rpath,$(TEST_PREFIX)/lib -lvmaf -ldl -lm -o $(TARGET)/c-tests
 	$(TARGET)/c-tests $(TEST_PREFIX)/share/model
 
-# Needs npm, Chromium and FFmpeg.
-test-browser: test-install
+# The Python tests too see an installed package.
+test-wheel: $(VENV)/ready
+	rm -rf $(TARGET)/test-wheel
+	$(MODELS) && $(VENV)/bin/maturin build --locked --features vmaf/capi --compatibility linux \
+	    --out $(TARGET)/test-wheel
+	$(PIP) --force-reinstall --no-deps $(TARGET)/test-wheel/*.whl
+
+test-python: test-wheel ffmpeg
+	$(VENV)/bin/pytest -q --ignore python/tests/test_ray.py
+
+test-ray: test-wheel ffmpeg
+	$(PIP) "$$(echo $(TARGET)/test-wheel/*.whl)[ray]"
+	$(VENV)/bin/pytest -q python/tests/test_ray.py
+
+# Needs npm and Chromium.
+test-browser: test-install ffmpeg
 	cd tests/browser && npm ci --no-audit --no-fund && VMAF=$(TEST_PREFIX)/bin/vmaf node --test report.test.js
 
 # Needs pkg-config, a C++ compiler and a static C library.
@@ -139,7 +176,7 @@ check-headers:
 NVRTC_LIB := $(abspath $(TARGET)/nvrtc/nvidia/cuda_nvrtc/lib)
 
 $(NVRTC_LIB)/libnvrtc.so:
-	python3 -m pip install --quiet --no-deps --target $(TARGET)/nvrtc $(NVRTC)
+	$(PYTHON) -m pip install --quiet --no-deps --target $(TARGET)/nvrtc $(NVRTC)
 	ln -sf libnvrtc.so.11.2 $@
 
 ptx: $(NVRTC_LIB)/libnvrtc.so

@@ -156,7 +156,9 @@ fn plane(array: &Array, may_be_batch: bool) -> Shaped<Array> {
 fn channels(array: &Array, places: [usize; 3], may_be_batch: bool) -> Shaped<Vec<Array>> {
     let array = if array.axes.len() == 3 { batch_of_one(array) } else { array.clone() };
     let axis = match array.shape()[..] {
-        [frames, _, _, _] if frames > 1 && !may_be_batch => return Err("one frame, as (height, width, 3)"),
+        [frames, _, _, _] if frames > 1 && !may_be_batch => {
+            return Err("one frame, as (height, width, 3)");
+        }
         [_, _, _, 3 | 4] => 3,
         [_, 3 | 4, _, _] => 1,
         _ => return Err("(frames, height, width, 3) or (frames, 3, height, width)"),
@@ -255,8 +257,9 @@ fn gather(arrays: &[Array], stated: Option<Arrangement>, may_be_batch: bool) -> 
 fn layout_of(planes: &[Array]) -> Option<Layout> {
     let [luma, cb, cr] = planes else { return Some(Layout::Yuv400) };
     let ([frames, height, width], chroma) = (size(luma), size(cb));
-    let halves =
-        |whole: usize, shift: u32, found| [whole >> shift, whole.div_ceil(1 << shift)].contains(&found);
+    let halves = |whole: usize, shift: u32, found| {
+        [whole >> shift, whole.div_ceil(1 << shift)].contains(&found)
+    };
     [Layout::Yuv444, Layout::Yuv422, Layout::Yuv420].into_iter().find(|layout| {
         let (across, down) = layout.chroma_shift();
         let fits = halves(height, down, chroma[1]) && halves(width, across, chroma[2]);

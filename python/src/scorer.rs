@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
-use vmaf::{Colour, ComparisonError, Live, Matrix};
+use vmaf::{Colour, ComparisonError, Levels, Live, Matrix};
 
 use crate::array::{Array, Loan};
 use crate::command::{Command, Findings};
@@ -17,8 +17,8 @@ use crate::waiting::TURN;
 const PIXELS_A_PUSH: usize = 17_000_000;
 const MAX_FRAMES_A_PUSH: usize = 32;
 
-/// The arrays of a frame or a batch, its pixel format, its depth, and its colour as the codes of
-/// ITU-T H.273: range, matrix, transfer and primaries.
+/// The arrays of a frame or a batch, its pixel format, its depth, and its colour in FFmpeg's
+/// numbers: range, matrix, transfer and primaries.
 type Side<'py> = (Vec<Bound<'py, PyAny>>, Option<String>, Option<u32>, Option<[u8; 4]>);
 
 #[pyclass(module = "vmaf._vmaf")]
@@ -148,39 +148,10 @@ fn matrix_named(name: &str) -> PyResult<Matrix> {
 }
 
 fn colour_of([range, matrix, transfer, primaries]: [u8; 4]) -> Colour {
-    use vmaf::{Levels, Primaries, Transfer};
-    Colour {
-        levels: [None, Some(Levels::Limited), Some(Levels::Full)]
-            .get(usize::from(range))
-            .copied()
-            .flatten(),
-        matrix: match matrix {
-            1 => Some(Matrix::Bt709),
-            4 => Some(Matrix::Fcc),
-            5 | 6 => Some(Matrix::Bt601),
-            7 => Some(Matrix::Smpte240),
-            9 => Some(Matrix::Bt2020),
-            _ => None,
-        },
-        transfer: match transfer {
-            1 | 6 | 14 | 15 => Some(Transfer::Bt709),
-            4 => Some(Transfer::Gamma22),
-            5 => Some(Transfer::Gamma28),
-            8 => Some(Transfer::Linear),
-            13 => Some(Transfer::Srgb),
-            16 => Some(Transfer::Pq),
-            18 => Some(Transfer::Hlg),
-            _ => None,
-        },
-        primaries: match primaries {
-            1 => Some(Primaries::Bt709),
-            5 => Some(Primaries::Bt470bg),
-            6 | 7 => Some(Primaries::Smpte170m),
-            9 => Some(Primaries::Bt2020),
-            11 => Some(Primaries::Smpte431),
-            12 => Some(Primaries::Smpte432),
-            _ => None,
-        },
-        siting: None,
-    }
+    let levels = match range {
+        1 => Some(Levels::Limited),
+        2 => Some(Levels::Full),
+        _ => None,
+    };
+    Colour { levels, ..Colour::from_h273(primaries, transfer, matrix) }
 }

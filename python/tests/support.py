@@ -7,6 +7,12 @@ import sys
 import numpy as np
 
 COMMAND = [sys.executable, "-m", "vmaf"]
+HDR10 = {
+    "color_range_ref": "limited",
+    "color_primaries_ref": "bt2020",
+    "color_trc_ref": "pq",
+    "color_matrix_ref": "bt2020nc",
+}
 
 
 def planes(frames=6, height=96, width=128, depth=8, shifts=(1, 1), noise=0):
@@ -30,6 +36,19 @@ def write_y4m(path, video, chroma="420"):
         file.write(f"YUV4MPEG2 W{width} H{height} F25:1 C{chroma}\n".encode())
         for frame in zip(*video, strict=True):
             file.write(b"FRAME\n" + b"".join(plane.tobytes() for plane in frame))
+    return path
+
+
+def write_hdr_model(path):
+    """One that converts its pictures as Netflix's HDR models do."""
+    colour = {"range": "limited", "primaries": "bt2020", "trc": "smpte2084", "matrix": "ictcp"}
+    model = {
+        "conversion_target": {"colorspace": colour, "pixel_format": "420", "bit_depth": 16},
+        "norm_type": "none",
+        "feature_names": ["psnr_y", "psnr_cb"],
+        "model": "svm_type nu_svr\nkernel_type linear\ntotal_sv 1\nrho 0\nSV\n1 1:1 2:1\n",
+    }
+    path.write_text(json.dumps({"model_dict": model}))
     return path
 
 

@@ -9,7 +9,7 @@ import tracemalloc
 import av
 import numpy as np
 import pytest
-from support import bits, by_command, planes, write_y4m
+from support import HDR10, bits, by_command, planes, write_hdr_model, write_y4m
 
 import vmaf
 
@@ -129,6 +129,24 @@ def test_other_sizes_and_depths_are_converted_as_files_are(tmp_path):
     result = vmaf.score(reference, small, bitdepth=(10, 8), scale=(128, 96))
     assert bits(result) == by_command(*files)
     assert any("scaled from 64x48" in note for note in result.notes)
+
+
+def test_ssimulacra2_reads_rgb_as_it_reads_images(tmp_path):
+    videos = [np.stack(video, axis=-1) for video in pair(frames=1, shifts=(0, 0))]
+    for name, video in enumerate(videos):
+        (tmp_path / f"{name}.ppm").write_bytes(b"P6 128 96 255\n" + video.tobytes())
+    expected = by_command(tmp_path / "0.ppm", tmp_path / "1.ppm", "--feature", "ssimulacra2")
+    assert scored(videos, matrix="bt601", feature="ssimulacra2") == expected
+
+
+def test_a_model_that_converts_takes_the_stated_colour(tmp_path):
+    videos, model = pair(depth=10), write_hdr_model(tmp_path / "model.json")
+    files = [write_y4m(tmp_path / f"{n}.y4m", video, "420p10") for n, video in enumerate(videos)]
+    flags = [f"--{name}={value}" for name, value in HDR10.items()]
+    expected = by_command(*files, "-m", model, *flags)
+    assert scored(videos, bitdepth=10, model=model, **HDR10) == expected
+    with pytest.raises(ValueError, match="color_trc_ref"):
+        vmaf.score(*videos, bitdepth=10, model=model)
 
 
 @pytest.mark.usefixtures("in_clips")

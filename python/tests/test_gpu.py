@@ -4,7 +4,7 @@ import os
 
 import numpy as np
 import pytest
-from support import bits, planes
+from support import HDR10, bits, planes, write_hdr_model
 
 import vmaf
 
@@ -54,6 +54,14 @@ def test_each_form_gives_the_bits_of_the_cpu(upload, form, options):
     result = vmaf.score(*on_gpu, feature="psnr", **options)
     assert result.backend.startswith("CUDA")
     assert bits(result) == bits(vmaf.score(*videos, **options, **CPU))
+
+
+def test_metrics_of_colour_give_the_bits_of_the_cpu(upload, tmp_path):
+    hdr = {"model": write_hdr_model(tmp_path / "model.json"), **HDR10}
+    for form, options in [("p010", hdr), ("rgb", {"matrix": "bt709", "feature": "ssimulacra2"})]:
+        videos = [FORMS[form][0](*video) for video in VIDEOS]
+        result = vmaf.score(*(tuple(map(upload, video)) for video in videos), **options)
+        assert bits(result) == bits(vmaf.score(*videos, **options, backend="cpu"))
 
 
 @pytest.mark.parametrize("kind", ["bfloat16", "float64"])

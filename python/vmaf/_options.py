@@ -23,6 +23,14 @@ class ScoringOptions(TypedDict, total=False):
     nflx_ctc: str | None
     convert: bool
     scale: str | tuple[int, int] | None
+    color_range_ref: str | None
+    color_range_dist: str | None
+    color_primaries_ref: str | None
+    color_primaries_dist: str | None
+    color_trc_ref: str | None
+    color_trc_dist: str | None
+    color_matrix_ref: str | None
+    color_matrix_dist: str | None
     subsample: int | None
     fail_under: Gate | Sequence[Gate] | None
     fail_over: Gate | Sequence[Gate] | None
@@ -58,6 +66,10 @@ class CompareOptions(ScoringOptions, OutputOptions, total=False):
 
     width: int | None
     height: int | None
+    width_ref: int | None
+    width_dist: int | None
+    height_ref: int | None
+    height_dist: int | None
     pixel_format: str | int | None
     bitdepth: int | None
     track_ref: int | None

@@ -331,7 +331,7 @@ impl Comparison {
         self.plan()?.lend_footage(outcomes)
     }
 
-    /// Takes the frames from the caller. The reference and its one encode only lend their names.
+    /// Takes the frames from the caller. The reference and its one encode lend their names and colours.
     pub fn live(self) -> Result<Live, ComparisonError> {
         let job = self.job()?;
         let [reference, encode] = &self.sources[..] else {
@@ -339,6 +339,7 @@ impl Comparison {
         };
         Ok(Live {
             names: [reference, encode].map(|source| source.name().to_owned()),
+            colours: [reference, encode].map(|source| source.colour),
             planner: self.planner(&job),
             hardware: self.hardware,
             settings: self.settings(encode, false),

@@ -9,7 +9,7 @@ use super::outcome::{Extent, Outcome, Version};
 use super::pairing::Pairing;
 use super::plan::{Plan, Planner, Rendering};
 use crate::input::Facts;
-use crate::{ArrayPicture, Converter, Format, FrameScores, Input, Matrix, Scorer};
+use crate::{ArrayPicture, Colour, Converter, Format, FrameScores, Input, Matrix, Scorer};
 
 /// A [`Comparison`](crate::Comparison) whose frames come from the caller, already in pairs.
 ///
@@ -31,6 +31,8 @@ use crate::{ArrayPicture, Converter, Format, FrameScores, Input, Matrix, Scorer}
 /// ```
 pub struct Live {
     pub(super) names: [String; 2],
+    /// What each source states in place of its frames' tags.
+    pub(super) colours: [Colour; 2],
     pub(super) job: Job,
     pub(super) planner: Planner,
     pub(super) hardware: Hardware,
@@ -128,7 +130,10 @@ impl Live {
     }
 
     fn start(&mut self, formats: [Format; 2]) -> Result<Running> {
-        let facts = [0, 1].map(|side| Facts::new(&self.names[side], formats[side]));
+        let facts = [0, 1].map(|side| Facts {
+            given_colour: self.colours[side],
+            ..Facts::new(&self.names[side], formats[side])
+        });
         self.job.adapt_to(&facts.each_ref())?;
         let plan = self.planner.for_job(&self.job).plan_by_tags(&facts, self.expectation.matrix)?;
         let setup = self.setup(&plan)?;

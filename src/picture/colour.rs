@@ -169,6 +169,42 @@ impl Colour {
     /// The same with the HLG transfer.
     pub const HLG: Self = Self { transfer: Some(Transfer::Hlg), ..Self::HDR10 };
 
+    /// Reads the code points of ITU-T H.273. One that is unspecified or unknown states nothing, and
+    /// nor does the matrix 0, which decoders often leave in the frames of YUV.
+    pub fn from_h273(primaries: u8, transfer: u8, matrix: u8) -> Self {
+        Self {
+            matrix: match matrix {
+                1 => Some(Matrix::Bt709),
+                4 => Some(Matrix::Fcc),
+                5 | 6 => Some(Matrix::Bt601),
+                7 => Some(Matrix::Smpte240),
+                9 => Some(Matrix::Bt2020),
+                14 => Some(Matrix::Ictcp),
+                _ => None,
+            },
+            transfer: match transfer {
+                1 | 6 | 7 | 14 | 15 => Some(Transfer::Bt709),
+                4 => Some(Transfer::Gamma22),
+                5 => Some(Transfer::Gamma28),
+                8 => Some(Transfer::Linear),
+                13 => Some(Transfer::Srgb),
+                16 => Some(Transfer::Pq),
+                18 => Some(Transfer::Hlg),
+                _ => None,
+            },
+            primaries: match primaries {
+                1 => Some(Primaries::Bt709),
+                5 => Some(Primaries::Bt470bg),
+                6 | 7 => Some(Primaries::Smpte170m),
+                9 => Some(Primaries::Bt2020),
+                11 => Some(Primaries::Smpte431),
+                12 => Some(Primaries::Smpte432),
+                _ => None,
+            },
+            ..Self::default()
+        }
+    }
+
     /// This colour, with what it leaves unstated taken from `other`.
     #[must_use]
     pub fn or(self, other: Self) -> Self {

@@ -9,7 +9,10 @@ use super::Plan;
 use crate::compare::error::{ComparisonError, Result, refuse};
 use crate::feature::Ssimulacra2;
 use crate::input::{Extras, Facts};
-use crate::{Colour, Conversion, Converter, Feature, Format, Input, Layout, Levels, Matrix, Picture, Transfer};
+use crate::{
+    Colour, Conversion, Converter, Feature, Format, Input, Layout, Levels, Matrix, Picture,
+    Transfer,
+};
 
 /// What a job asks of its plans, if it reads colour.
 #[derive(Clone, Copy)]
