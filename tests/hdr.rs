@@ -11,8 +11,9 @@ use vmaf::{Colour, Error, Format, Input, Layout, Model, Picture, Scorer, ScorerB
 const DISPLAY: usize = 96;
 const FRAMES: usize = 2;
 
-/// Each line was recorded with zimg 3.0.4, set up as libvmaf does, and then libvmaf. HLG took zimg's
-/// exact curves, since its approximate ones leave out BT.2100's system gamma on luminance.
+/// Each line was recorded with zimg 3.0.4 and then libvmaf. zimg was set up as libvmaf does, but with
+/// its exact curves. Its approximate ones move chroma's PSNR by up to 0.015 dB, and for HLG they
+/// leave out BT.2100's system gamma on luminance.
 #[derive(Deserialize)]
 struct Case {
     name: String,
@@ -71,7 +72,7 @@ fn job() -> ScorerBuilder {
 fn every_instruction_set_gives_the_recorded_scores() {
     for case in cases() {
         let scores = case.score(job().threads(2));
-        let tolerances = [2e-3, 2e-3, 2e-3, 1e-4, 1e-3];
+        let tolerances = [1e-3, 4e-3, 4e-3, 1e-4, 2e-4];
         for ((metric, expected), tolerance) in hdr::METRICS.iter().zip(case.scores).zip(tolerances)
         {
             let found = scores.metric(metric).unwrap().at(FRAMES as u32 - 1).unwrap();

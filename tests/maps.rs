@@ -34,7 +34,12 @@ fn maps_pool_back_to_their_scores() {
         for (request, label) in requests {
             let pooled = feature(request).map(reference.view(), distorted.view()).unwrap().score();
             let score = score(request, label, clip);
-            assert!((pooled - score).abs() < 1e-5, "{request}, {content:?}: {pooled} for {score}");
+            // A map is in single precision, and SSIMULACRA2 falls to the negative thousands.
+            let tolerance = 1e-5f64.max(2e-7 * -score);
+            assert!(
+                (pooled - score).abs() < tolerance,
+                "{request}, {content:?}: {pooled} for {score}"
+            );
         }
     }
 }

@@ -175,7 +175,8 @@ mod builtin {
 
     #[test]
     fn all_load_and_are_parsed_once() {
-        assert_eq!(Model::builtin_names().len(), 17);
+        let is_required = |name: &&str| !name.starts_with("hdr_");
+        assert_eq!(Model::builtin_names().filter(is_required).count(), 17);
         for name in Model::builtin_names() {
             let [first, second] = [name; 2].map(|name| Model::builtin(name).unwrap());
             assert!(Arc::ptr_eq(&first.regression, &second.regression));

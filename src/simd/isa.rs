@@ -162,7 +162,7 @@ impl fmt::Display for Isa {
     }
 }
 
-#[cfg(all(test, target_arch = "x86_64"))]
+#[cfg(all(test, target_arch = "x86_64", not(only_avx2)))]
 mod tests {
     use super::Isa;
 
