@@ -3,15 +3,15 @@
 # The recorded scores are libvmaf's. The GPU checks are skipped if there is no GPU, unless
 # VMAF_REQUIRE_GPU is set.
 #
-#   ffmpeg.sh FFMPEG
+#   ffmpeg.sh FFMPEG VMAF
 set -Eeuo pipefail
 trap 'echo "FAILED $0:$LINENO: $BASH_COMMAND" >&2; cat messages >&2' ERR
 
-ffmpeg=$(realpath "$1")
+ffmpeg=$(realpath "$1") vmaf=$(realpath "$2")
 work=$(mktemp -d)
 trap 'rm -r "$work"' EXIT
 cd "$work"
-unset VMAF_BACKEND
+unset VMAF_BACKEND VMAF_COLOR
 
 two_models='model=version=vmaf_v0.6.1\\:name=plain|version=vmaf_v0.6.1neg\\:name=neg'
 v1='model=version=vmaf_v1.0.16_3d0h'
@@ -82,6 +82,27 @@ bd4379ae56602a93a2d0576460a428a1  json
 END
 }
 
+# as_the_command CLIPS FILTER_OPTIONS FLAG...
+as_the_command() {
+    score "$1" "log_fmt=csv:$2"
+    "$vmaf" -q -r "$1-reference.y4m" -d "$1-distorted.y4m" -o expected.csv "${@:3}" 2>messages
+    cmp log expected.csv
+}
+
+metrics_of_colour_give_the_commands_log() {
+    as_the_command 8bit feature=name=ssimulacra2 --feature ssimulacra2
+    cat >hdr.json <<'END'
+{"model_dict": {"norm_type": "none", "feature_names": ["psnr_y", "psnr_cb"],
+  "model": "svm_type nu_svr\nkernel_type linear\ntotal_sv 1\nrho 0\nSV\n1 1:1 2:1\n",
+  "conversion_target": {"pixel_format": "420", "bit_depth": 16, "resolution": {"display": 360},
+    "colorspace": {"range": "limited", "primaries": "bt2020", "trc": "smpte2084", "matrix": "ictcp"}}}}
+END
+    VMAF_COLOR=hdr10 as_the_command 10bit model=path=hdr.json -m hdr.json --color_range_ref limited \
+        --color_primaries_ref bt2020 --color_trc_ref pq --color_matrix_ref bt2020nc
+    score 10bit model=path=hdr.json || true
+    grep -q 'set VMAF_COLOR' messages
+}
+
 an_unknown_feature_is_named() {
     score 8bit feature=name=sharpness && false
     grep -q 'could not initialize feature extractor "sharpness"' messages
@@ -111,12 +132,14 @@ the_variable_moves_the_plain_filter_to_the_gpu() {
     same_log 8bit "$two_models:feature=name=psnr" score_by_the_variable
     same_log 10bit "$v1:n_threads=4" score_by_the_variable
     same_log 16bit "$v1" score_by_the_variable
+    VMAF_COLOR=hdr10 same_log 10bit model=path=hdr.json score_by_the_variable
+    same_log 8bit feature=name=ssimulacra2 score_by_the_variable
 }
 
 make_clips 8bit yuv420p 240
 make_clips 10bit yuv420p10le 960
 checks=(both_filters_are_present scores_are_libvmafs_at_8_and_10_bits_with_any_threads
-    logs_are_libvmafs an_unknown_feature_is_named)
+    logs_are_libvmafs metrics_of_colour_give_the_commands_log an_unknown_feature_is_named)
 if run -init_hw_device cuda -f lavfi -i testsrc2=duration=0.04 -f null -; then
     make_clips 16bit yuv444p16le 61440
     checks+=(uploaded_frames_give_the_cpus_log chroma_that_the_filter_never_copies_is_refused
