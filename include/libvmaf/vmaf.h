@@ -331,6 +331,28 @@ typedef struct VmafConfiguration {
 } VmafConfiguration;
 
 /**
+ * What a picture's samples mean.
+ */
+typedef struct VmafColor {
+    /**
+     * The span between black and white.
+     */
+    enum VmafColorRange range;
+    /**
+     * The gamut.
+     */
+    enum VmafColorPrimaries primaries;
+    /**
+     * The curve between samples and light.
+     */
+    enum VmafColorTransferCharacteristic trc;
+    /**
+     * How the planes derive from red, green and blue.
+     */
+    enum VmafColorMatrixCoefficients matrix;
+} VmafColor;
+
+/**
  * One picture. The caller provides the struct, and the library its planes.
  *
  * Planes 0, 1 and 2 are Y, Cb and Cr. Before submitting a picture in host memory, the caller may
@@ -377,7 +399,7 @@ typedef struct VmafPicture {
     /**
      * Set it before a call that converts the picture. Nothing else reads or initialises it.
      */
-    VmafColor color;
+    struct VmafColor color;
 } VmafPicture;
 
 /**
@@ -469,28 +491,6 @@ typedef struct VmafPictureWrapped {
      */
     int (*release_picture)(struct VmafPicture *pic, void *cookie);
 } VmafPictureWrapped;
-
-/**
- * What a picture's samples mean.
- */
-typedef struct VmafColor {
-    /**
-     * The span between black and white.
-     */
-    enum VmafColorRange range;
-    /**
-     * The gamut.
-     */
-    enum VmafColorPrimaries primaries;
-    /**
-     * The curve between samples and light.
-     */
-    enum VmafColorTransferCharacteristic trc;
-    /**
-     * How the planes derive from red, green and blue.
-     */
-    enum VmafColorMatrixCoefficients matrix;
-} VmafColor;
 
 /**
  * What pictures are converted to.

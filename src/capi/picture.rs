@@ -95,6 +95,10 @@ pub struct VmafPicture {
     pub r#ref: *mut VmafRef,
     /// The library's own.
     pub r#priv: *mut c_void,
+    /// Set it before a call that converts the picture. Nothing else reads or initialises it.
+    // Only the header has this field, so that the library cannot touch it by accident.
+    #[cfg(doc)]
+    pub color: super::colour::VmafColor,
 }
 
 // SAFETY: each field is an integer, a pointer or a `MaybeUninit`.
