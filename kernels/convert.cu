@@ -9,7 +9,7 @@
 constexpr int THREADS = 128;
 constexpr int BAND = 8;
 
-// A cropped and turned plane, and its filters. An axis that is copied has one tap.
+// A cropped and turned plane, and its filters. Columns that are copied have one tap.
 struct Source {
     // Zero if the plane is not read.
     u64 corner;
@@ -17,7 +17,7 @@ struct Source {
     i64 step_across, step_down;
     // For each target column, its first source column and then its weights, a row for each tap.
     u64 columns;
-    // For each band, its first source row and then `span` rows of BAND weights.
+    // For each band, its first source row and then `span` rows of BAND weights. Zero if rows are copied.
     u64 bands;
     int taps, span, last_row;
     // The vertical filter rounds each product to a multiple of this power of two.
@@ -45,25 +45,41 @@ struct Arguments {
 LAYOUT(Arguments, 712, AT(sources, 0) AT(targets, 192) AT(colours, 288) AT(width, 688) AT(height, 692)
        AT(source_depth, 696) AT(target_depth, 700) AT(filter_bits, 704) AT(mix_bits, 708));
 
+// One source row at a target column, whose weights are at `column`.
+template <class T>
+INLINE int filter_across(const Arguments &a, const Source &source, const int *column, u64 address) {
+    const int shift = 16 - a.source_depth;
+    auto working = [&] { return (min(int(__ldg(reinterpret_cast<const T *>(address))), 0xffff >> shift) << shift) - 0x8000; };
+    if (source.taps == 1) return working() & source.kept_bits;
+    int sum = source.rounding;
+#pragma unroll 4
+    for (int tap = 1; tap <= source.taps; tap++, address += source.step_across) {
+        sum += __ldg(column + tap * a.width) * working();
+    }
+    return saturate(sum >> a.filter_bits) & source.kept_bits;
+}
+
 template <class T>
 INLINE void resample(const Arguments &a, const Source &source, int x, int (&values)[BAND]) {
     auto column = reinterpret_cast<const int *>(source.columns) + x;
-    auto band = reinterpret_cast<const int4 *>(source.bands) + blockIdx.y * (1 + source.span * BAND / 4);
-    const int half = source.rounding, shift = 16 - a.source_depth, top = __ldg(band++).x;
-    const int step = source.product_step;
     const u64 left = source.corner + __ldg(column) * source.step_across;
-
-    for (int i = 0; i < BAND; i++) values[i] = half;
-#pragma unroll 2
-    for (int row = 0; row < source.span; row++) {
-        u64 address = left + min(top + row, source.last_row) * source.step_down;
-        int sum = half;
-#pragma unroll 4
-        for (int tap = 1; tap <= source.taps; tap++, address += source.step_across) {
-            int sample = min(int(__ldg(reinterpret_cast<const T *>(address))), 0xffff >> shift);
-            sum += __ldg(column + tap * a.width) * ((sample << shift) - 0x8000);
+    auto row = [&](int y) { return filter_across<T>(a, source, column, left + min(y, source.last_row) * source.step_down); };
+    if (source.bands == 0) {
+        // The values move up through their registers, since unrolling would double the driver's compile time.
+#pragma unroll 1
+        for (int y = blockIdx.y * BAND; y < (blockIdx.y + 1) * BAND; y++) {
+            for (int i = 1; i < BAND; i++) values[i - 1] = values[i];
+            values[BAND - 1] = row(y);
         }
-        int value = saturate(sum >> a.filter_bits) & source.kept_bits;
+        return;
+    }
+
+    auto band = reinterpret_cast<const int4 *>(source.bands) + blockIdx.y * (1 + source.span * BAND / 4);
+    const int top = __ldg(band++).x, step = source.product_step;
+    for (int i = 0; i < BAND; i++) values[i] = source.rounding;
+#pragma unroll 2
+    for (int y = top; y < top + source.span; y++) {
+        int value = row(y);
         for (int i = 0; i < BAND; i += 4) {
             int4 four = __ldg(band++);
             int weights[4] = {four.x, four.y, four.z, four.w};

@@ -1,4 +1,4 @@
-// The functions of src/extractor/math, with the same bits.
+// The functions of src/math, with the same bits.
 #pragma once
 #include "batch.cuh"
 

@@ -48,6 +48,7 @@ pub mod feature;
 mod fingerprint;
 #[cfg(feature = "compare")]
 pub mod input;
+mod math;
 mod memory;
 mod model;
 mod picture;

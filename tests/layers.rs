@@ -5,7 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 /// The modules, from the top.
-const LAYERS: [&str; 15] = [
+const LAYERS: [&str; 16] = [
     "cli",
     "capi",
     "batch",
@@ -19,6 +19,7 @@ const LAYERS: [&str; 15] = [
     "extractor",
     "convert",
     "picture",
+    "math",
     "simd",
     "cuda",
 ];

@@ -58,6 +58,14 @@ def encode(source, path, *flags):
     return path
 
 
+def write_clips(folder, **size):
+    """Fills a folder with master.y4m, and H.264 encodes of it from crf20.mp4 to crf44.mp4."""
+    master = write_y4m(folder / "master.y4m", planes(**size))
+    for crf in (20, 28, 36, 44):
+        encode(master, folder / f"crf{crf}.mp4", "-crf", str(crf))
+    return folder
+
+
 def by_command(reference, distorted, *flags):
     """Each metric's scores, in full."""
     words = ["-r", reference, "-d", distorted, "-q", "--json", "--precision", "-o", "-", *flags]

@@ -8,11 +8,12 @@ import signal
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 from local_cluster import local_cluster
-from support import bits
+from support import bits, write_clips
 
 import vmaf
 
@@ -24,11 +25,14 @@ TITLE = {"reference": "master.y4m", "encodes": LADDER}
 PAIRS = {"pairs": [("master.y4m", LADDER), ("crf20.mp4", "crf36.mp4")]}
 JOBS = pytest.mark.parametrize("job", [TITLE, PAIRS], ids=["a title", "a list"])
 
-# Notes each start of FFmpeg that seeks, and holds it while there is a file `hold`.
+# Notes each start of FFmpeg that seeks, and holds it while the pattern in `hold` matches a file.
 FFMPEG = """#!/bin/sh
 case " $* " in *" -ss "*)
     echo $PPID $CUDA_VISIBLE_DEVICES >>{folder}/seeks
-    while [ -e {folder}/hold ]; do sleep 0.02; done
+    for _ in $(seq 1000); do
+        ls -d $(cat {folder}/hold || echo /none) || break
+        sleep 0.05
+    done >/dev/null 2>&1
 esac
 exec {ffmpeg} "$@"
 """
@@ -43,6 +47,12 @@ class Spy:
     def seeks(self):
         """The process of each, and any GPU that it was given."""
         return [line.split() for line in self.log.read_text().splitlines()]
+
+
+@pytest.fixture(scope="module")
+def clips(tmp_path_factory):
+    """So long that each part but the first seeks to its start."""
+    return write_clips(tmp_path_factory.mktemp("clips"), frames=1200, height=48, width=64)
 
 
 @pytest.fixture(scope="module")
@@ -69,6 +79,13 @@ def spy(running):
     running[1].hold.unlink(missing_ok=True)
 
 
+def wait_until(is_so):
+    deadline = time.monotonic() + 60
+    while not is_so():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
 def assert_as_on_one_machine(results, job):
     alone = vmaf.compare(**job)
     assert list(map(bits, results)) == list(map(bits, alone))
@@ -85,45 +102,32 @@ def test_three_nodes_give_the_bits_of_one_machine(cluster, spy, job, tmp_path):
 
 @JOBS
 def test_a_worker_is_killed_midway(cluster, spy, job):
-    killed = []
-
-    def kill_a_worker(*_):
-        if spy.seeks() and not killed:
-            killed.append(int(spy.seeks()[0][0]))
-            os.kill(killed[0], signal.SIGKILL)
-            spy.hold.unlink()
-
-    spy.hold.touch()
-    results = vmaf.compare(**job, cluster=cluster, parts=4, progress=kill_a_worker)
-    assert killed
-    assert_as_on_one_machine(results, job)
+    spy.hold.write_text("/")
+    with ThreadPoolExecutor() as pool:
+        running = pool.submit(vmaf.compare, **job, cluster=cluster, parts=4)
+        wait_until(spy.seeks)
+        os.kill(int(spy.seeks()[0][0]), signal.SIGKILL)
+        spy.hold.unlink()
+    assert_as_on_one_machine(running.result(), job)
 
 
 @JOBS
-def test_a_killed_driver_resumes(cluster, spy, job, tmp_path):
-    call = {**job, "cluster": cluster, "parts": 3, "checkpoint": str(tmp_path)}
+def test_a_killed_driver_resumes(cluster, spy, job, tmp_path, monkeypatch):
+    def kept():
+        return {part: part.stat().st_mtime_ns for part in tmp_path.glob("*/[0-9]")}
+
+    call = {**job, "cluster": cluster, "parts": 9, "checkpoint": str(tmp_path)}
     script = "import pickle, sys, vmaf; vmaf.compare(**pickle.loads(bytes.fromhex(sys.argv[1])))"
-    spy.hold.touch()
+    spy.hold.write_text(f"{tmp_path}/*/[0-9]")
     with subprocess.Popen([sys.executable, "-c", script, pickle.dumps(call).hex()]) as driver:
-        # A title's first part does not seek, so it finishes while the others are held.
-        while not list(tmp_path.glob("*/0")) and driver.poll() is None:
-            time.sleep(0.02)
+        wait_until(kept)
         driver.kill()
     assert driver.returncode == -signal.SIGKILL
-    kept, seen = next(tmp_path.glob("*/0")), set()
-    written = kept.stat().st_mtime_ns
-
-    def release(*_):
-        if spy.hold.exists():
-            spy.hold.unlink()
-        if len(list(kept.parent.glob("[0-9]"))) == 3:
-            seen.add(kept.stat().st_mtime_ns)
-
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("vmaf._cluster._Checkpoint.clear", lambda _: release())
-        results = vmaf.compare(**call, progress=release)
-    assert seen == {written}
-    assert_as_on_one_machine(results, job)
+    before = kept()
+    spy.hold.unlink()
+    monkeypatch.setattr("vmaf._cluster._Checkpoint.clear", lambda _: None)
+    assert_as_on_one_machine(vmaf.compare(**call), job)
+    assert before.items() < kept().items()
 
 
 def test_a_catalogue_keeps_its_summaries_and_tries_only_what_failed(cluster, spy, tmp_path):

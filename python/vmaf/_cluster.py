@@ -16,19 +16,19 @@ from collections.abc import Generator
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from . import _options, _vmaf
+from . import _vmaf
 from ._errors import Error, InputError, MissingFileError
+from ._options import Path as AnyPath
+from ._options import Row
 from ._progress import Observer
+from ._results import Findings
 
 try:
     import ray
 except ModuleNotFoundError as missing:
     raise ModuleNotFoundError("a cluster needs Ray: pip install 'vmaf[ray]'") from missing
-
-if TYPE_CHECKING:
-    from ._vmaf import Findings, Row
 
 # Beyond this many cores, a part waits for its decoders.
 _MOST_CORES_A_PART = 8
@@ -129,7 +129,7 @@ class Cluster:
         self,
         cluster: object,
         words: list[str],
-        checkpoint: _options.Path | None,
+        checkpoint: AnyPath | None,
         parts: int | None,
         keeps_outcomes: bool,
     ) -> None:

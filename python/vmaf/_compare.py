@@ -8,14 +8,12 @@ from typing import TYPE_CHECKING, Any, overload
 
 from . import _vmaf
 from ._errors import InputError
-from ._options import CompareOptions, MergeOptions, Path, is_path, listed, path, words
+from ._options import CompareOptions, MergeOptions, Path, Row, is_path, listed, path, words
 from ._progress import Progress, observing
 from ._results import Result, Results
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
-
-    from ._vmaf import Row
 
 Encodes = Iterable[Path] | Mapping[str, Iterable[Path]]
 Pairs = Path | Iterable[tuple[Path, Path | Encodes] | Mapping[str, Any]]

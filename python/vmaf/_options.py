@@ -11,6 +11,8 @@ from ._errors import InputError
 
 Path = str | os.PathLike[str]
 Gate = str | float
+# A reference, an encode, its video track, its ladder and its tags.
+Row = tuple[str, str, int | None, str | None, dict[str, str]]
 
 
 class ScoringOptions(TypedDict, total=False):

@@ -20,6 +20,9 @@ if TYPE_CHECKING:
     import pandas as pd
     from numpy.typing import NDArray
 
+# The summary as JSON, the same as a table, each encode's outcome if it was kept, and warnings.
+Findings = tuple[str, str, list[_vmaf.Outcome | None], list[str]]
+
 _MOST_PLOTTED = 24
 
 
@@ -182,7 +185,7 @@ class Results(_Shown, Sequence[Result]):
         summary: The command's `--summary`, with "encodes" and "bd_rate".
     """
 
-    def __init__(self, findings: _vmaf.Findings, flags: list[str]) -> None:
+    def __init__(self, findings: Findings, flags: list[str]) -> None:
         """Warns the user's own line of what the command would print to standard error."""
         summary, self._text, outcomes, lines = findings
         self.summary: dict[str, Any] = json.loads(summary)

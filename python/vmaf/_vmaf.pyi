@@ -1,16 +1,29 @@
 from collections.abc import Sequence
 from os import PathLike
 from pathlib import Path
-from typing import TypeAlias, final
+from typing import final
 
 from ._cluster import Cluster
 from ._frames import Side
+from ._options import Row
 from ._progress import Observer
+from ._results import Findings
 
-# A reference, an encode, its video track, its ladder and its tags.
-Row: TypeAlias = tuple[str, str, int | None, str | None, dict[str, str]]
-# The summary as JSON, the same as a table, each encode's outcome if it was kept, and warnings.
-Findings: TypeAlias = tuple[str, str, list[Outcome | None], list[str]]
+__all__ = [
+    "VERSION",
+    "Command",
+    "Outcome",
+    "Scorer",
+    "Split",
+    "features",
+    "flags",
+    "main",
+    "models",
+    "plot",
+    "report",
+    "save_maps",
+    "table",
+]
 
 VERSION: str
 

@@ -132,6 +132,6 @@ pub fn advise(error: ComparisonError, args: &Args) -> anyhow::Error {
         (Fault::Ffmpeg(_) | Fault::NoFfmpeg(_), Ok(None)) => {
             anyhow!("{error} (raw video needs {RAW_FLAGS})")
         }
-        _ => anyhow!("{error}"),
+        _ => error.into(),
     }
 }

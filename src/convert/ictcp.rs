@@ -11,10 +11,12 @@ use bytemuck::{Pod, Zeroable};
 use super::encoding::Encoding;
 use super::fixed::CENTRE;
 use super::light::mixing;
+use crate::math::Real;
+use crate::simd::each;
 use crate::{Matrix, Transfer};
 
-/// PQ and its inverse. A ratio is `constant + numerator(x) / denominator(x)`. Coefficients start with the constant one, and leave
-/// out the leading 1.
+/// PQ and its inverse. A ratio is `constant + numerator(x) / denominator(x)`. Coefficients start
+/// with the constant one, and leave out the leading 1.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
 pub struct Curves {
@@ -97,38 +99,63 @@ impl Ictcp {
 
     /// The definition, from working values to working values.
     pub fn convert(&self, values: [i16; 3]) -> [i16; 3] {
-        let ([y, cb, cr], [r_cr, g_cb, g_cr, b_cb]) = (values.map(f32::from), self.chroma);
-        let y = y.mul_add(self.luma[0], self.luma[1]);
-        let signals =
-            [cr.mul_add(r_cr, y), cb.mul_add(g_cb, cr.mul_add(g_cr, y)), cb.mul_add(b_cb, y)];
-        let [r, g, b] = signals.map(to_light);
-        let cones = self.cones.map(|[red, blue]| (r - g).mul_add(red, (b - g).mul_add(blue, g)));
-        let [l, m, s] = cones.map(to_signal);
-        let i = (l + m).mul_add(self.intensity[0], self.intensity[1]);
-        let [ct, cp] = self.opponents.map(|[a, b, c]| (l - m).mul_add(a, (s - m).mul_add(b, c)));
-        [i, ct, cp].map(|sample| (sample as u16 ^ CENTRE) as i16)
+        let light = self.to_rgb(values.map(f32::from), [1.0; 2]).map(to_light);
+        let cones = self.to_cones(light).map(logarithm).map(to_signal);
+        self.to_samples(cones).map(|sample| (sample as u16 ^ CENTRE) as i16)
+    }
+
+    /// R'G'B'. `units` are the working values that a 1 stands for, in luma and in chroma. As powers
+    /// of two, they change no rounding.
+    #[inline(always)]
+    pub fn to_rgb<R: Real>(&self, [y, cb, cr]: [R; 3], units: [f32; 2]) -> [R; 3] {
+        let [r_cr, g_cb, g_cr, b_cb] = each!(i in 0, 1, 2, 3 => self.chroma[i] * units[1]);
+        let y = y.mul_add(self.luma[0] * units[0], self.luma[1]);
+        [cr.mul_add(r_cr, y), cb.mul_add(g_cb, cr.mul_add(g_cr, y)), cb.mul_add(b_cb, y)]
+    }
+
+    /// From the light of the primaries to that of L, M and S.
+    #[inline(always)]
+    pub fn to_cones<R: Real>(&self, [r, g, b]: [R; 3]) -> [R; 3] {
+        each!(i in 0, 1, 2 => (r - g).mul_add(self.cones[i][0], (b - g).mul_add(self.cones[i][1], g)))
+    }
+
+    /// From L'M'S' to 16-bit samples that have yet to be truncated and clamped.
+    #[inline(always)]
+    pub fn to_samples<R: Real>(&self, [l, m, s]: [R; 3]) -> [R; 3] {
+        let [ct, cp] = each!(plane in 0, 1 => {
+            let [a, b, offset] = self.opponents[plane];
+            (l - m).mul_add(a, (s - m).mul_add(b, offset))
+        });
+        [(l + m).mul_add(self.intensity[0], self.intensity[1]), ct, cp]
     }
 }
 
-fn monic(x: f32, coefficients: &[f32]) -> f32 {
-    coefficients.iter().rev().fold(1.0, |sum: f32, &coefficient| sum.mul_add(x, coefficient))
+#[inline(always)]
+fn monic<R: Real, const N: usize>(x: R, coefficients: [f32; N]) -> R {
+    let mut sum = x + coefficients[N - 1];
+    for step in 2..=N {
+        sum = sum.mul_add(x, coefficients[N - step]);
+    }
+    sum
 }
 
-fn to_light(signal: f32) -> f32 {
-    let x = signal.clamp(0.0, CURVES.greatest_signal);
-    let ratio = monic(x, &CURVES.eotf_numerator) / monic(x, &CURVES.eotf_denominator);
+#[inline(always)]
+pub fn to_light<R: Real>(signal: R) -> R {
+    let x = signal.max(0.0).min(CURVES.greatest_signal);
+    let ratio = monic(x, CURVES.eotf_numerator) / monic(x, CURVES.eotf_denominator);
     let root = x * (ratio + CURVES.eotf_constant);
     root.mul_add(root, CURVES.least_light)
 }
 
-/// The bits of an `f32` that hold its fraction.
-pub const FRACTION: u32 = 0x007f_ffff;
+#[inline(always)]
+pub fn logarithm<R: Real>(light: R) -> R {
+    let rest = monic(light.significand(), CURVES.log_polynomial);
+    light.bits_as_number().mul_add(CURVES.log_slope, rest)
+}
 
-fn to_signal(light: f32) -> f32 {
-    let bits = light.to_bits();
-    let significand = f32::from_bits(bits & FRACTION | 1f32.to_bits());
-    let x = (bits as f32).mul_add(CURVES.log_slope, monic(significand, &CURVES.log_polynomial));
-    let ratio = monic(x, &CURVES.inverse_numerator) / monic(x, &CURVES.inverse_denominator);
-    let root = ratio + CURVES.inverse_constant;
+#[inline(always)]
+pub fn to_signal<R: Real>(logarithm: R) -> R {
+    let numerator = monic(logarithm, CURVES.inverse_numerator);
+    let root = numerator / monic(logarithm, CURVES.inverse_denominator) + CURVES.inverse_constant;
     (root * root) * (root * root)
 }

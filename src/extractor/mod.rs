@@ -12,7 +12,6 @@ mod frame;
 pub(crate) mod image;
 mod info;
 mod map;
-pub(crate) mod math;
 mod options;
 mod sink;
 #[cfg(test)]

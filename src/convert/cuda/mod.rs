@@ -282,7 +282,7 @@ impl Tables {
         }
         Ok(Source {
             columns: self.upload(&columns)?,
-            bands: self.upload(&bands)?,
+            bands: if resampling.down.is_some() { self.upload(&bands)? } else { 0 },
             taps: taps as u32,
             span: span as u32,
             last_row: height as u32 - 1,

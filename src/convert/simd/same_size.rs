@@ -6,10 +6,11 @@
 
 use bytemuck::cast_slice_mut;
 
-use super::ictcp::{STRIP, mul_add, to_cones, to_rgb, to_samples};
+use super::ictcp::{STRIP, to_cones, to_samples};
 use super::padded;
 use crate::convert::Area;
 use crate::convert::ictcp::Ictcp;
+use crate::math::{Floats, Real};
 use crate::memory::Buffer;
 use crate::simd::*;
 use crate::{Picture, PictureRef, PlaneMut, Result};
@@ -70,9 +71,13 @@ impl VectorTask for SameSize<'_> {
             for (plane, row) in (1..).zip(&mut below) {
                 widen(simd, source_row(plane, y.min(rows - 1)), depth, row);
             }
-            let mut convert = |luma_y, chroma, made: &mut Chroma<i32>| {
+            let mut convert = |luma_y: usize, chroma, made: &mut Chroma<i32>| {
                 let out = cast_slice_mut(luma.next().unwrap_or_default());
-                convert_row(simd, matrices, depth, source_row(0, luma_y), chroma, out, made);
+                let next_luma = source_row(0, (luma_y + 1).min(area.height - 1));
+                let next_chroma = source_row(1 + luma_y % 2, (y + 1).min(rows - 1));
+                let row =
+                    Row { luma: source_row(0, luma_y), chroma, depth, next_luma, next_chroma };
+                convert_row(simd, matrices, row, out, made);
             };
             if y > 0 {
                 convert(2 * y - 1, [&above, &below], &mut made);
@@ -106,15 +111,23 @@ fn widen<S: Vector>(_simd: S, row: &[u16], depth: u32, [even, odd]: &mut [Buffer
     (even[last], odd[last]) = (2.0 * centred(&row[last]), 2.0 * centred(&row[last]));
 }
 
-/// Converts a luma row, which lies a quarter of the way from the chroma row `near` to `far`. Its odd
-/// columns of chroma go to `made` one place to the right, where each is the left neighbour of an even one.
+struct Row<'a> {
+    luma: &'a [u16],
+    /// The luma lies a quarter of the way from the first of these to the second.
+    chroma: [&'a Chroma<f32>; 2],
+    depth: u32,
+    /// Rows that are read soon. They are fetched while the curves are computed.
+    next_luma: &'a [u16],
+    next_chroma: &'a [u16],
+}
+
+/// The odd columns of chroma go to `made` one place to the right, where each is the left neighbour
+/// of an even one.
 #[simd]
 fn convert_row<S: Vector>(
     simd: S,
     matrices: &Ictcp,
-    depth: u32,
-    luma: &[u16],
-    [near, far]: [&Chroma<f32>; 2],
+    Row { luma, chroma: [near, far], depth, next_luma, next_chroma }: Row,
     out: &mut [u16],
     made: &mut Chroma<i32>,
 ) {
@@ -123,31 +136,42 @@ fn convert_row<S: Vector>(
     let [near, far] =
         [near, far].map(|row| row.each_ref().map(|plane| plane.each_ref().map(|half| &half[..])));
     let mut made = made.each_mut().map(|plane| plane.each_mut().map(|half| &mut half[..]));
-    let mut strip = [[[S::f32s::splat(simd, 0.0); 3]; 2]; STRIP];
+    let mut strip = [[Floats::splat(simd, 0.0); 3]; STRIP];
     for left in (0..columns).step_by(STRIP * lanes) {
         let strip = &mut strip[..STRIP.min((columns - left).div_ceil(lanes))];
-        for (halves, x) in strip.iter_mut().zip((left..).step_by(lanes)) {
+        for (pixels, x) in strip.iter_mut().zip((left..).step_by(lanes)) {
             let samples: S::u16s = match luma.get(2 * x..2 * (x + lanes)) {
                 Some(whole) => load(simd, whole, 0),
                 None => S::u16s::from_fn(simd, |lane| *luma.get(2 * x + lane).unwrap_or(&0)),
             };
             let pairs: S::i32s = (samples.min((1 << depth) - 1) - (1 << (depth - 1))).bitcast();
-            let lumas = [pairs << 16, pairs & -0x1_0000];
-            *halves = each!(half in 0, 1 => {
-                let [cb, cr] = each!(plane in 0, 1 => {
-                    mul_add(simd, load(simd, near[plane][half], x), 3.0, load(simd, far[plane][half], x))
+            let y = Floats::<S, 2>([(pairs << 16).to_float(), (pairs & -0x1_0000).to_float()]);
+            let [cb, cr] = each!(plane in 0, 1 => {
+                let [near, far] = each!(row in 0, 1 => {
+                    Floats::<S, 2>(each!(half in 0, 1 => load(simd, [near, far][row][plane][half], x)))
                 });
-                to_rgb(simd, matrices, [lumas[half].to_float(), cb, cr], units)
+                near.mul_add(3.0, far)
             });
+            *pixels = matrices.to_rgb([y, cb, cr], units);
         }
-        to_cones(simd, matrices, strip);
-        for (halves, x) in strip.iter().zip((left..).step_by(lanes)) {
-            let [even, odd] = each!(half in 0, 1 => to_samples(simd, matrices, halves[half]));
-            let [a, b]: [S::u32s; 2] = [even[0].min(WHITE).bitcast(), odd[0].min(WHITE).bitcast()];
+        to_cones(
+            matrices,
+            strip,
+            #[inline(always)]
+            |place| {
+                let x = left + place * lanes;
+                prefetch(next_luma.as_ptr().wrapping_add(2 * x));
+                prefetch(next_chroma.as_ptr().wrapping_add(x));
+                prefetch(out.as_ptr().wrapping_add(2 * x));
+            },
+        );
+        for (pixels, x) in strip.iter().zip((left..).step_by(lanes)) {
+            let [intensity, ct, cp] = to_samples(matrices, *pixels);
+            let [a, b]: [S::u32s; 2] = each!(half in 0, 1 => intensity[half].min(WHITE).bitcast());
             store((a | b << 16).bitcast::<S::u16s>(), out, 2 * x);
-            for plane in 0..2 {
-                store(even[plane + 1].max(0).min(WHITE), made[plane][0], x);
-                store(odd[plane + 1].max(0).min(WHITE), made[plane][1], x + 1);
+            for (made, [even, odd]) in made.iter_mut().zip([ct, cp]) {
+                store(even.max(0).min(WHITE), made[0], x);
+                store(odd.max(0).min(WHITE), made[1], x + 1);
             }
         }
     }

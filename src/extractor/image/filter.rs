@@ -3,7 +3,7 @@
 use super::Image;
 use crate::Result;
 use crate::extractor::border::Border;
-use crate::extractor::math::Real;
+use crate::math::Real;
 
 /// An odd number of taps, applied down and across.
 ///

@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::{Filter, Image, padded};
 use crate::Result;
 use crate::extractor::border::Border;
-use crate::extractor::math::Floats;
+use crate::math::Floats;
 use crate::memory::Buffer;
 use crate::simd::*;
 

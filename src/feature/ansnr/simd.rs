@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::{Blur, DISTORTED_BLUR, REFERENCE_BLUR, powers};
 use crate::extractor::image::{Levels, Ring, RowSums, padded};
-use crate::extractor::math::Floats;
+use crate::math::Floats;
 use crate::simd::*;
 use crate::{Plane, Result, Sample};
 

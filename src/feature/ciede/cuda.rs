@@ -10,8 +10,8 @@ use super::{CiedeExtractor, STEPS, Sums};
 use crate::Result;
 use crate::cuda::{Gpu, Kernel, Planes, Slots};
 use crate::extractor::image::Levels;
-use crate::extractor::math::{ROOTS, Roots};
 use crate::extractor::{Batch, CudaExtractor};
+use crate::math::{ROOTS, Roots};
 
 const PTX: &str = include_str!("../../../kernels/ciede.ptx");
 const THREADS: usize = 64;

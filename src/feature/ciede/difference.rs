@@ -6,7 +6,7 @@ use bytemuck::{Pod, Zeroable};
 
 use super::definition::{K_HUE, K_LIGHTNESS};
 use super::lab::Lab;
-use crate::extractor::math::{Real, inverse_sqrt, polynomial};
+use crate::math::{Real, inverse_sqrt, polynomial};
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]

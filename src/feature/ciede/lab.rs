@@ -3,7 +3,7 @@
 use bytemuck::{Pod, Zeroable};
 
 use super::definition::{LAB_SLOPE, LAB_TOE, SRGB_TOE, TO_RGB, TO_XYZ, WHITE};
-use crate::extractor::math::{Real, cube_root, polynomial};
+use crate::math::{Real, cube_root, polynomial};
 
 #[derive(Clone, Copy)]
 pub struct Lab<R> {
@@ -124,7 +124,7 @@ impl Conversion {
 #[cfg(test)]
 mod tests {
     use super::CONVERSION;
-    use crate::extractor::math::worst_error;
+    use crate::math::worst_error;
 
     #[test]
     fn the_power_law_holds_for_every_base_that_samples_reach() {

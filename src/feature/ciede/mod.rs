@@ -15,8 +15,8 @@ mod simd;
 use bytemuck::{Pod, Zeroable};
 
 use crate::extractor::image::Image;
-use crate::extractor::math::Real;
 use crate::extractor::{Band, Extractor, Frame, Metric, Needs, Sink, options};
+use crate::math::Real;
 use crate::picture::Channels;
 use crate::simd::Vector;
 use crate::{Format, Layout, PictureRef, Result, Sample};

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::{chroma_index, steps};
 use crate::extractor::image::{Image, Levels};
-use crate::extractor::math::Floats;
+use crate::math::Floats;
 use crate::simd::*;
 use crate::{PictureRef, Plane, Sample};
 

@@ -3,7 +3,7 @@
 //! The wavelet and the test of angles round exactly as libvmaf's do, since the test is a step and
 //! one strong coefficient on its other side would move the score.
 
-use crate::extractor::math::{Real, power};
+use crate::math::{Real, power};
 
 /// The horizontal, vertical and diagonal coefficient.
 pub type Details<R> = [R; 3];

@@ -3,7 +3,7 @@
 use std::array::from_fn;
 use std::ops::{Add, Range};
 
-use crate::extractor::math::floor_power;
+use crate::math::floor_power;
 
 /// Columns are dealt in turn to this many partial sums.
 pub const LANES: usize = 16;

@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::term::Term;
 use crate::extractor::Band;
 use crate::extractor::image::{Filter, Line, Ring, RowSums, padded};
-use crate::extractor::math::{Floats, Real};
+use crate::math::{Floats, Real};
 use crate::memory::Buffer;
 use crate::simd::*;
 use crate::{Format, PictureRef, Plane, Result, Sample};

@@ -1,7 +1,7 @@
 //! The information at one position, from the local moments.
 
 use super::FloatVif;
-use crate::extractor::math::Real;
+use crate::math::Real;
 
 /// A variance below this counts as none.
 const TINY: f32 = 1e-10;

@@ -8,7 +8,7 @@ use super::{FloatVifExtractor, SCALES, Scale, ScaleSums};
 use crate::Result;
 use crate::extractor::Band;
 use crate::extractor::image::{Filter, Image, Line, Ring, RowSums, padded};
-use crate::extractor::math::Floats;
+use crate::math::Floats;
 use crate::simd::*;
 
 pub(in crate::feature) struct Pyramid {

@@ -4,7 +4,7 @@ use std::ops::{Add, Sub};
 
 use super::dct;
 use super::sensitivity::Sensitivity;
-use crate::extractor::math::Real;
+use crate::math::Real;
 
 /// One 16-bit integer, or one in each lane.
 pub trait Word: Copy + Add<Output = Self> + Sub<Output = Self> {

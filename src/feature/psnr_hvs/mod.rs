@@ -1,7 +1,7 @@
 //! PSNR-HVS-M, in the form that Xiph gave it.
 //!
 //! libvmaf adds all of a plane's errors to one `float`, which loses the small ones as it grows.
-//! The sums here lose the same (see [`floor_power`](crate::extractor::math::floor_power)), so they depend on
+//! The sums here lose the same (see [`floor_power`](crate::math::floor_power)), so they depend on
 //! the order of the blocks, and threads cannot share a frame.
 
 mod block;

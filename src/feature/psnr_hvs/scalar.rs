@@ -5,7 +5,7 @@ use std::array::from_fn;
 use super::block::{Block, Word, analyse, visible_error};
 use super::sensitivity::Sensitivity;
 use super::{STEP, blocks};
-use crate::extractor::math::floor_power;
+use crate::math::floor_power;
 use crate::{Plane, Sample};
 
 pub fn plane_error<T: Sample>(planes: [Plane<T>; 2], sensitivity: &Sensitivity) -> f32 {

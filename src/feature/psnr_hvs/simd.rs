@@ -5,7 +5,7 @@ use std::ops::{Add, Sub};
 use super::block::{Block, Word, analyse, visible_error};
 use super::sensitivity::Sensitivity;
 use super::{STEP, blocks};
-use crate::extractor::math::{Floats, Real, floor_power};
+use crate::math::{Floats, Real, floor_power};
 use crate::simd::*;
 use crate::{Plane, Sample};
 

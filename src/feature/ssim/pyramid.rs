@@ -4,7 +4,7 @@ use super::sum::Sum;
 use crate::Format;
 use crate::extractor::border::Border;
 use crate::extractor::image::Levels;
-use crate::extractor::math::Real;
+use crate::math::Real;
 
 /// The top left quarter of the filter before each halving, a 9/7 wavelet's. Rounding has left it
 /// not quite separable.

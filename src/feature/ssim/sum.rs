@@ -1,6 +1,6 @@
 //! Weighted sums, with libvmaf's bits or in a fifth of the operations.
 
-use crate::extractor::math::Real;
+use crate::math::Real;
 
 /// A sum of products.
 ///

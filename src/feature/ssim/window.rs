@@ -1,7 +1,7 @@
 //! The similarity of one window, and its mean over a plane.
 
 use super::sum::Sum;
-use crate::extractor::math::Real;
+use crate::math::Real;
 
 /// Only windows that lie within the plane count.
 pub(super) const SIDE: usize = 11;

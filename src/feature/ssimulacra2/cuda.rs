@@ -13,8 +13,8 @@ use super::sums::{CELL_PAIRS, CELL_ROWS, STEPS, Totals};
 use crate::Result;
 use crate::convert::Linearisation;
 use crate::cuda::{DeviceBuffer, Gpu, Kernel, MAX_BATCH, Planes, Slots};
-use crate::extractor::math::{ROOTS, Roots};
 use crate::extractor::{Batch, CudaExtractor};
+use crate::math::{ROOTS, Roots};
 
 const PTX: &str = include_str!("../../../kernels/ssimulacra2.ptx");
 /// The side of a block that makes layers. Each of its threads takes two rows of two pixels.

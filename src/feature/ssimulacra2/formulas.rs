@@ -4,7 +4,7 @@
 use bytemuck::{Pod, Zeroable};
 
 use crate::convert::Linearisation;
-use crate::extractor::math::{Real, cube_root, polynomial};
+use crate::math::{Real, cube_root, polynomial};
 
 const BIAS: f64 = 0.003_793_073_255_275_449_3;
 const CUBE_ROOT_OF_BIAS: f64 = 0.155_954_200_549_248_63;

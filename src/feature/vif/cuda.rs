@@ -233,8 +233,8 @@ impl CudaExtractor for VifExtractor {
 mod tests {
     use super::super::{NOISE, log, scalar, tests::check};
     use super::{Arguments, CENTRE, CENTRE_LOG, Kernel, POLYNOMIAL, PTX};
-    use crate::extractor::math::polynomial;
     use crate::extractor::testing::support::{clip::hash, gpu::gpu_or_skip};
+    use crate::math::polynomial;
 
     #[test]
     fn cuda_for_the_oldest_gpus_matches_scalar() {

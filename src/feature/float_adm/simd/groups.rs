@@ -3,9 +3,9 @@
 use std::ops::Range;
 
 use crate::Result;
-use crate::extractor::math::Floats;
 use crate::feature::float_adm::formulas::Details;
 use crate::feature::float_adm::sum::LANES;
+use crate::math::Floats;
 use crate::memory::Buffer;
 use crate::simd::*;
 

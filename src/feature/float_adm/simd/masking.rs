@@ -7,10 +7,10 @@ use fearless_simd::f32x4;
 use super::groups::{self, Group};
 use super::{Extent, Window, windows};
 use crate::Result;
-use crate::extractor::math::Floats;
 use crate::feature::float_adm::Powers;
 use crate::feature::float_adm::formulas::{Details, View, strength};
 use crate::feature::float_adm::sum::{self, LANES, RUN};
+use crate::math::Floats;
 use crate::memory::Buffer;
 use crate::simd::*;
 

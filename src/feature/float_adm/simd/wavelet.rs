@@ -4,9 +4,9 @@ use std::ops::Range;
 
 use super::Window;
 use super::groups::{self, Group};
-use crate::extractor::math::Floats;
 use crate::feature::float_adm::formulas::{across, split};
 use crate::feature::float_adm::sum::LANES;
+use crate::math::Floats;
 use crate::simd::*;
 
 /// The low and the high vertical frequencies of a vector of columns.

@@ -5,8 +5,8 @@ use std::ops::Range;
 use crate::Result;
 use crate::extractor::border::Border;
 use crate::extractor::image::{Line, Ring, padded};
-use crate::extractor::math::Floats;
 use crate::feature::ssim::pyramid::{LOW_PASS_RADIUS, LOW_PASS_SIDE, low_pass, under_low_pass};
+use crate::math::Floats;
 use crate::simd::*;
 
 type Block<S> = Floats<S, 4>;

@@ -2,9 +2,9 @@
 
 use crate::extractor::border::Border;
 use crate::extractor::image::Line;
-use crate::extractor::math::Floats;
 use crate::feature::ssim::pyramid::{ANCHOR, Pyramid};
 use crate::feature::ssim::sum::Sum;
+use crate::math::Floats;
 use crate::memory::Buffer;
 use crate::simd::*;
 use crate::{Format, Plane, Result, Sample};

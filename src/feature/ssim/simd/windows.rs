@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use crate::Result;
 use crate::extractor::image::{Line, Ring};
-use crate::extractor::math::Floats;
 use crate::feature::ssim::window::{self, Losses, SIDE, UNIT};
+use crate::math::Floats;
 use crate::simd::*;
 
 /// A vector of each of [`window::moments`].

@@ -1,9 +1,9 @@
 //! The blurs and errors of one cell, within the first-level cache.
 
 use super::pyramid::Split;
-use crate::extractor::math::{Floats, Real};
 use crate::feature::ssimulacra2::formulas::{self, MOMENTS, REACH};
 use crate::feature::ssimulacra2::sums::{CELL_PAIRS, CELL_ROWS, Totals};
+use crate::math::{Floats, Real};
 use crate::simd::*;
 
 /// The rows that a cell's blur reads.

@@ -3,9 +3,9 @@
 use super::pyramid::Split;
 use crate::convert::Linearisation;
 use crate::extractor::image::{Image, padded};
-use crate::extractor::math::Floats;
 use crate::feature::ssimulacra2::formulas;
 use crate::feature::ssimulacra2::scalar::chroma_sources;
+use crate::math::Floats;
 use crate::simd::*;
 use crate::{Format, PictureRef, Plane, Result, Sample};
 

@@ -6,11 +6,11 @@ use super::cell::{Cell, SPAN, WINDOW};
 use super::{light, rows_at, with_reach};
 use crate::convert::Linearisation;
 use crate::extractor::image::{Image, padded};
-use crate::extractor::math::Floats;
 use crate::feature::ssimulacra2::Ssimulacra2Extractor;
 use crate::feature::ssimulacra2::formulas::{self, REACH};
 use crate::feature::ssimulacra2::layers::{Layer, size_at};
 use crate::feature::ssimulacra2::sums::CELL_ROWS;
+use crate::math::Floats;
 use crate::simd::*;
 use crate::{PictureRef, Result, Sample};
 

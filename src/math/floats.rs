@@ -175,6 +175,11 @@ impl<S: Vector, const N: usize> Real for Floats<S, N> {
     }
 
     #[inline(always)]
+    fn bits_as_number(self) -> Self {
+        Self(each!(i => self.0[i].bitcast::<S::i32s>().to_float()))
+    }
+
+    #[inline(always)]
     fn by_exponent(self, table: &[f32; 8]) -> Self {
         Self(
             each!(i => self.0[i].token().pick_of_eight(table, self.0[i].bitcast::<S::u32s>() >> 23)),

@@ -63,6 +63,9 @@ pub(crate) trait Real:
     /// The number whose bits are `bits & keep | set`.
     fn mask_bits(self, keep: u32, set: u32) -> Self;
 
+    /// Its bits, read as an integer and rounded. That is nearly an affine function of its logarithm.
+    fn bits_as_number(self) -> Self;
+
     /// The entry that the lowest three bits of the biased exponent choose.
     fn by_exponent(self, table: &[f32; 8]) -> Self;
 
@@ -152,6 +155,11 @@ impl Real for f32 {
     #[inline(always)]
     fn mask_bits(self, keep: u32, set: u32) -> f32 {
         f32::from_bits(self.to_bits() & keep | set)
+    }
+
+    #[inline(always)]
+    fn bits_as_number(self) -> f32 {
+        self.to_bits().cast_signed() as f32
     }
 
     #[inline(always)]
