@@ -168,8 +168,8 @@ fn the_gpu_gives_the_same_bits_from_host_and_device() {
     let Some(gpu) = support::gpu::gpu_or_skip() else { return };
     for case in cases() {
         // A feature with no kernels takes the pictures back to the host.
-        let on_cpu =
-            support::feature("psnr_hvs").with_conversion_target(model(DISPLAY).conversion_target());
+        let on_cpu = support::feature("float_psnr")
+            .with_conversion_target(model(DISPLAY).conversion_target());
         let mixed = mixed_models().into_iter().filter(|_| case.sizes[0] == case.sizes[1]);
         for job in [job(), job().feature(on_cpu), mixed.fold(job(), ScorerBuilder::model)] {
             let expected = all_scores(&case.score(job.clone()));

@@ -33,7 +33,7 @@ def luma(files: list[str], width: int, height: int, frames: int) -> Any:
     """The videos as one array, looped to that many frames."""
     videos = []
     for file in files:
-        filters = f"scale={width}:{height},extractplanes=y"
+        filters = f"scale={width}:{height},format=yuv420p,extractplanes=y"
         flags = ["-vf", filters, "-frames:v", str(frames), "-f", "rawvideo", "-"]
         samples = subprocess.check_output(["ffmpeg", "-v", "error", "-i", file, *flags])
         video = np.frombuffer(samples, "u1").reshape(-1, height, width)

@@ -159,7 +159,7 @@ impl Gate {
 
     fn breaches(&self, outcome: &Outcome) -> impl Iterator<Item = String> {
         self.subjects(outcome).into_iter().filter_map(|(title, series)| {
-            let (score, limit) = (series.pool(self.pooling).unwrap_or(f64::NAN), self.limit);
+            let (score, limit) = (series.pool_or_nan(self.pooling), self.limit);
             let (holds, side) =
                 if self.is_ceiling { (score <= limit, "over") } else { (score >= limit, "under") };
             let pooling = match self.pooling {
@@ -167,8 +167,11 @@ impl Gate {
                 _ => format!(" ({})", self.pooling_name()),
             };
             let name = &outcome.encode;
-            (!holds).then(|| {
-                format!("{name} scores {score:.6}{pooling} with {title}, which is {side} {limit}")
+            (!holds).then(|| match score.is_nan() {
+                true => format!("{name} has no defined score{pooling} with {title}"),
+                false => format!(
+                    "{name} scores {score:.6}{pooling} with {title}, which is {side} {limit}"
+                ),
             })
         })
     }

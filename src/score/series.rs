@@ -107,6 +107,15 @@ impl<'a> Series<'a> {
         self.pooled(pooling, self.iter().map(|(_, score)| Ok(score)))
     }
 
+    /// The same, or NaN where that means nothing. libvmaf's harmonic mean has a pole at -1, which
+    /// SSIMULACRA2 crosses.
+    #[cfg(feature = "compare")]
+    pub(crate) fn pool_or_nan(&self, pooling: Pooling) -> f64 {
+        let crosses_pole = || self.iter().any(|(_, score)| score <= -1.0);
+        let is_defined = pooling != Pooling::HarmonicMean || !crosses_pole();
+        self.pool(pooling).ok().filter(|_| is_defined).unwrap_or(f64::NAN)
+    }
+
     /// Pools the frames of a range that subsampling keeps. Each must have a score.
     pub fn pool_range(&self, pooling: Pooling, frames: RangeInclusive<u32>) -> Result<f64> {
         let scores = sampled(frames, self.subsample).map(|frame| self.at(frame));

@@ -87,3 +87,16 @@ fn video_is_read_by_its_tags_and_hdr_is_refused() {
     assert_ne!(by_tags, score(&folder, &format!("{PAIR} {ALONE}")));
     folder.run(&tagged("color_trc=smpte2084")).fails(&["ssimulacra2", "HDR (PQ)"]);
 }
+
+#[test]
+fn scores_below_zero_have_no_harmonic_mean() {
+    let folder = Folder::new();
+    write_images(&folder, [40, 40], [(3, 8), (1, 16)]);
+    let line =
+        format!("-r a.pam -d b.pam {ALONE} --fail_under ssimulacra2:harmonic=-99 --summary -");
+    let outcome = folder.run(&line);
+    let summary: serde_json::Value = outcome.stdout.parse().unwrap();
+    assert!(summary["encodes"][0]["metrics"]["ssimulacra2"]["harmonic_mean"].is_null());
+    assert_eq!(outcome.status, Some(3));
+    outcome.says(&["no defined score (harmonic)"]);
+}

@@ -107,7 +107,7 @@ pub struct Pooled {
     pub model: Option<String>,
     /// The arithmetic mean.
     pub mean: f64,
-    /// As [`Pooling::HarmonicMean`].
+    /// As [`Pooling::HarmonicMean`], or NaN if a score is -1 or less.
     pub harmonic_mean: f64,
     /// The lowest score.
     pub min: f64,
@@ -249,7 +249,7 @@ impl From<&Outcome> for EncodeResult {
 
 impl Pooled {
     fn of(metric: Measured) -> Self {
-        let pool = |pooling| metric.series.pool(pooling).unwrap_or(f64::NAN);
+        let pool = |pooling| metric.series.pool_or_nan(pooling);
         let [p1, p5, p10, p25, p50, p75, p95] =
             [1.0, 5.0, 10.0, 25.0, 50.0, 75.0, 95.0].map(Pooling::Percentile).map(pool);
         let [mean, harmonic_mean, min, max] =

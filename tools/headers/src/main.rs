@@ -27,7 +27,18 @@ const HEADERS: [Header; 2] = [
  * pointer that is NULL where that is not allowed gives `-EINVAL`. Strings are copied. No call ends
  * the process or depends on the locale. */",
         includes: "#include <stddef.h>\n#include <stdint.h>\n\n#include \"version.h\"",
-        sources: &["log", "context", "model", "dictionary", "colour", "picture", "wrap", "convert", "scores", "version"],
+        sources: &[
+            "log",
+            "context",
+            "model",
+            "dictionary",
+            "colour",
+            "picture",
+            "wrap",
+            "convert",
+            "scores",
+            "version",
+        ],
         extra_types: &["VmafModelFlags"],
     },
     Header {
@@ -59,7 +70,10 @@ impl Header {
             .replace("const struct Vmaf", "struct Vmaf")
             .replace("const Vmaf", "Vmaf")
             .replace("struct VmafPicture *src", "const struct VmafPicture *src")
-            .replace("struct VmafPictureConvertTarget *", "const struct VmafPictureConvertTarget *"))
+            .replace(
+                "struct VmafPictureConvertTarget *",
+                "const struct VmafPictureConvertTarget *",
+            ))
     }
 }
 
