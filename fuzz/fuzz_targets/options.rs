@@ -7,7 +7,13 @@ mod values;
 use vmaf::{Error, FeatureSpec, ModelSpec, Precision, Scale, Scorer};
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
-    let _ = (values::mask(text), values::count(text), values::finite(text));
+    let _ = (
+        values::mask(text),
+        values::count(text),
+        text.parse::<vmaf::Gate>(),
+        text.parse::<vmaf::Pick>(),
+        text.parse::<vmaf::Colour>(),
+    );
     let _ = (values::range(text), values::precision(text), text.parse::<Scale>());
     if let Ok(model) = text.parse::<ModelSpec>() {
         assert!(model.path().is_none_or(|path| !path.as_os_str().is_empty()));

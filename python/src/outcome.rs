@@ -60,7 +60,7 @@ impl Outcome {
     }
 
     fn save_log(&self, py: Python, path: PathBuf, decimals: Option<u8>) -> PyResult<()> {
-        let precision = decimals.map_or(Precision::Full, |count| Precision::Decimals(count.into()));
+        let precision = decimals.map_or(Precision::Full, Precision::Decimals);
         let options = LogOptions { precision, ..LogFormat::of_path(&path).raise()?.into() };
         py.detach(|| self.0.scores().save_log(path, options)).raise()
     }

@@ -15,23 +15,20 @@ pub const TURN: Duration = Duration::from_millis(50);
 #[derive(Clone, Default)]
 pub struct Watch {
     pub cancellation: Cancellation,
-    latest: Arc<Mutex<Option<(u64, Option<u64>)>>>,
+    latest: Arc<Mutex<Option<Progress>>>,
 }
 
 impl Watch {
-    pub fn count(&self, done: u64, total: Option<u64>) {
-        *self.latest.lock().unwrap_or_else(PoisonError::into_inner) = Some((done, total));
-    }
-
     pub fn observer(&self) -> impl Fn(Progress) + Send + Sync + use<> {
-        let watch = self.clone();
-        move |Progress { done, total, .. }| watch.count(done, total)
+        let latest = Arc::clone(&self.latest);
+        move |progress| *latest.lock().unwrap_or_else(PoisonError::into_inner) = Some(progress)
     }
 
     fn take_turn(&self, py: Python, progress: Option<&Py<PyAny>>) -> PyResult<()> {
         py.check_signals()?;
         let latest = self.latest.lock().unwrap_or_else(PoisonError::into_inner).take();
-        progress.zip(latest).map_or(Ok(()), |(show, counts)| show.call1(py, counts).map(drop))
+        let counts = latest.map(|Progress { done, total, .. }| (done, total));
+        progress.zip(counts).map_or(Ok(()), |(show, counts)| show.call1(py, counts).map(drop))
     }
 }
 

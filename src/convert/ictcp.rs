@@ -99,15 +99,15 @@ impl Ictcp {
 
     /// The definition, from working values to working values.
     pub fn convert(&self, values: [i16; 3]) -> [i16; 3] {
-        let light = self.to_rgb(values.map(f32::from), [1.0; 2]).map(to_light);
-        let cones = self.to_cones(light).map(logarithm).map(to_signal);
-        self.to_samples(cones).map(|sample| (sample as u16 ^ CENTRE) as i16)
+        let light = self.rgb(values.map(f32::from), [1.0; 2]).map(to_light);
+        let cones = self.cones(light).map(logarithm).map(to_signal);
+        self.samples(cones).map(|sample| (sample as u16 ^ CENTRE) as i16)
     }
 
     /// R'G'B'. `units` are the working values that a 1 stands for, in luma and in chroma. As powers
     /// of two, they change no rounding.
     #[inline(always)]
-    pub fn to_rgb<R: Real>(&self, [y, cb, cr]: [R; 3], units: [f32; 2]) -> [R; 3] {
+    pub fn rgb<R: Real>(&self, [y, cb, cr]: [R; 3], units: [f32; 2]) -> [R; 3] {
         let [r_cr, g_cb, g_cr, b_cb] = each!(i in 0, 1, 2, 3 => self.chroma[i] * units[1]);
         let y = y.mul_add(self.luma[0] * units[0], self.luma[1]);
         [cr.mul_add(r_cr, y), cb.mul_add(g_cb, cr.mul_add(g_cr, y)), cb.mul_add(b_cb, y)]
@@ -115,13 +115,13 @@ impl Ictcp {
 
     /// From the light of the primaries to that of L, M and S.
     #[inline(always)]
-    pub fn to_cones<R: Real>(&self, [r, g, b]: [R; 3]) -> [R; 3] {
+    pub fn cones<R: Real>(&self, [r, g, b]: [R; 3]) -> [R; 3] {
         each!(i in 0, 1, 2 => (r - g).mul_add(self.cones[i][0], (b - g).mul_add(self.cones[i][1], g)))
     }
 
     /// From L'M'S' to 16-bit samples that have yet to be truncated and clamped.
     #[inline(always)]
-    pub fn to_samples<R: Real>(&self, [l, m, s]: [R; 3]) -> [R; 3] {
+    pub fn samples<R: Real>(&self, [l, m, s]: [R; 3]) -> [R; 3] {
         let [ct, cp] = each!(plane in 0, 1 => {
             let [a, b, offset] = self.opponents[plane];
             (l - m).mul_add(a, (s - m).mul_add(b, offset))

@@ -26,7 +26,7 @@ pub fn to_ictcp<S: Vector>(simd: S, matrices: &Ictcp, rows: [&[i16]; 3], out: &m
                 let halves = simd.zip_pieces::<16>(zero, load(simd, rows[plane], x));
                 Floats(each!(half in 0, 1 => halves[half].bitcast::<S::i32s>().to_float()))
             });
-            *pixels = matrices.to_rgb(values, [1.0 / 65536.0; 2]);
+            *pixels = matrices.rgb(values, [1.0 / 65536.0; 2]);
         }
         to_cones(matrices, strip, |_| ());
         for (pixels, x) in strip.iter().zip((left..).step_by(lanes)) {
@@ -46,7 +46,7 @@ pub fn to_cones<S: Vector>(matrices: &Ictcp, strip: &mut [Pixels<S>], fetch: imp
         *pixels = split(to_light(join(*pixels)));
     }
     for pixels in &mut *strip {
-        *pixels = split(logarithm(join(matrices.to_cones(*pixels))));
+        *pixels = split(logarithm(join(matrices.cones(*pixels))));
     }
     for pixels in strip {
         *pixels = split(to_signal(join(*pixels)));
@@ -67,6 +67,6 @@ fn split<S: Vector>(Floats(all): Floats<S, 6>) -> Pixels<S> {
 /// From L'M'S' to 16-bit samples that have yet to be clamped.
 #[inline(always)]
 pub fn to_samples<S: Vector>(matrices: &Ictcp, pixels: Pixels<S>) -> [[S::i32s; 2]; 3] {
-    let samples = matrices.to_samples(pixels);
+    let samples = matrices.samples(pixels);
     each!(plane in 0, 1, 2 => each!(half in 0, 1 => samples[plane].0[half].to_int::<S::i32s>()))
 }

@@ -152,7 +152,7 @@ fn convert_row<S: Vector>(
                 });
                 near.mul_add(3.0, far)
             });
-            *pixels = matrices.to_rgb([y, cb, cr], units);
+            *pixels = matrices.rgb([y, cb, cr], units);
         }
         to_cones(
             matrices,

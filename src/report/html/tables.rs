@@ -92,7 +92,7 @@ pub fn tables(outcomes: &[Outcome], results: &Results) -> Vec<Table> {
 
 impl Table {
     pub fn score(&self, score: &f64) -> String {
-        format!("{score:.*}", self.decimals)
+        if score.is_nan() { "–".into() } else { format!("{score:.*}", self.decimals) }
     }
 
     pub fn is_lower_better(&self) -> bool {

@@ -54,7 +54,8 @@ impl Results {
         };
         let metrics = || self.encodes.iter().flat_map(|encode| &encode.metrics);
         let score = |heading, decimals: usize, score: fn(&Pooled) -> f64| {
-            Column::numbers(heading, metrics().map(|(_, m)| format!("{:.decimals$}", score(m))))
+            let text = |x: f64| if x.is_nan() { "-".into() } else { format!("{x:.decimals$}") };
+            Column::numbers(heading, metrics().map(|(_, m)| text(score(m))))
         };
         let scored = || self.encodes.iter().filter(|encode| encode.error.is_none());
         let has_titles = differ(scored().map(|encode| &encode.reference));
