@@ -101,6 +101,9 @@ impl Case {
 }
 
 fn back_ends() -> Vec<(String, ScorerBuilder)> {
+    if support::is_emulated() {
+        return vec![("the best instruction set".into(), Scorer::builder().threads(2))];
+    }
     let mut all: Vec<_> =
         support::instruction_sets().map(|i| (i.to_string(), Scorer::builder().isa(i))).collect();
     all.push(("threads".to_owned(), Scorer::builder().threads(3)));

@@ -81,9 +81,10 @@ impl<E: Extractor> Check<E> {
     /// Each instruction set: whole, in bands, and beside other encodes of the reference.
     pub fn vector(&self) {
         // Sharing and poison test code that all instruction sets have in common, at thrice the cost.
-        let is_emulated = std::env::var_os("VMAF_TEST_EMULATED").is_some();
-        for (index, case) in self.cases(1).into_iter().enumerate() {
-            let is_thorough = !is_emulated || index % 16 == 0;
+        // Every third width still leaves every remainder of a vector.
+        let is_emulated = support::is_emulated();
+        for (index, case) in self.cases(if is_emulated { 3 } else { 1 }).into_iter().enumerate() {
+            let is_thorough = !is_emulated || index % 8 == 0;
             let frame = case.frames(1).remove(0);
             let mut encodes = vec![frame.clone()];
             if is_thorough && index % 4 == 0 {

@@ -245,7 +245,10 @@ fn the_maps_of_an_hdr_model_are_of_its_own_conversion() {
     let tags = "-pix_fmt yuv420p10le -colorspace bt2020nc -color_primaries bt2020 -color_trc smpte2084 -color_range tv";
     folder.ffmpeg(&format!("-f lavfi -i testsrc2=240x240 -frames:v 1 {tags} -c:v ffv1 ref.mkv"));
     folder.ffmpeg(&format!("-i ref.mkv -vf scale=120:120 {tags} -c:v ffv1 dis.mkv"));
-    let log = folder.log("-r ref.mkv -d dis.mkv --maps maps");
+    let mut model = crate::support::hdr::model(224);
+    model["model_dict"]["feature_names"][0] = "Cambi_feature_cambi_score".into();
+    folder.write("model.json", model.to_string());
+    let log = folder.log("-r ref.mkv -d dis.mkv -m model.json --maps maps");
     let scores = log["frames"][0]["metrics"].as_object().unwrap();
     for (map, label) in [("adm", "integer_adm2"), ("cambi", "cambi")] {
         let pooled = folder.png(&format!("maps/dis.000000.{map}.png")).score();

@@ -68,3 +68,8 @@ pub fn byte_rows(picture: &Picture, plane: usize) -> Vec<&[u8]> {
         _ => rows::<u16>(picture.view().plane(plane)),
     }
 }
+
+/// Whether the tests run under an emulator, which is too slow for all their cases.
+pub fn is_emulated() -> bool {
+    std::env::var_os("VMAF_TEST_EMULATED").is_some()
+}
