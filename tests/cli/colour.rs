@@ -84,7 +84,9 @@ fn hdr_against_sdr_is_refused() {
     folder.ffmpeg(&format!("-i 709.mkv -vf {to_pq} {LOSSLESS} pq.mkv"));
     folder.ffmpeg("-i 709.mkv sdr.y4m");
     folder.ffmpeg("-i pq.mkv -strict -1 pq.y4m");
-    for pair in ["-r pq.mkv -d 709.mkv", "-r 709.mkv -d pq.mkv", "-r pq.mkv -d sdr.y4m"] {
+    for pair in
+        ["-r pq.mkv -d 709.mkv", "-r 709.mkv -d pq.mkv", "-r pq.mkv -d sdr.y4m -m vmaf_v0.6.1"]
+    {
         folder.run(pair).fails(&["pq.mkv is HDR (PQ)", "SDR"]);
     }
     assert_eq!(closeness(&folder, "-r pq.mkv -d pq.y4m").0, 72.0);
