@@ -13,6 +13,9 @@ models=$(cd "$(dirname "$0")" && pwd)
 test_cache=$(dirname "$models")/target/test-models
 test_crate=vmaf-head-sys
 test_crate_version=0.2.0
+# Not among the models: the build watches their folder, and any change there compiles the crate again.
+partial=$(mktemp)
+trap 'rm -f "$partial"' EXIT
 
 # has_hash FILE HASH
 has_hash() {
@@ -43,13 +46,8 @@ gather() {
     awk -v kind="$3" '$1 == "source" { url = $2 } $1 == kind { print $2, $3, $4, url }' \
         "$models/manifest.tsv" | while read -r name path hash address; do
         has_hash "$1/$name.json" "$hash" && continue
-        partial=$1/$name.json.$$
-        if "$2" "$name" "$path" "$address" >"$partial" && has_hash "$partial" "$hash"; then
-            mv "$partial" "$1/$name.json"
-        else
-            rm -f "$partial"
-            exit 1
-        fi
+        "$2" "$name" "$path" "$address" >"$partial" && has_hash "$partial" "$hash" || exit 1
+        cat "$partial" >"$1/$name.json"
     done
 }
 
