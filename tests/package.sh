@@ -28,7 +28,7 @@ the_layout_is_libvmafs() {
 
 both_libraries_export_what_the_headers_declare_and_no_more() {
     grep -hoP '^\w.*\b\Kvmaf_\w+(?=\()' "$prefix"/include/libvmaf/*.h | sort >declared
-    [ "$(wc -l <declared)" = 33 ]
+    [ "$(wc -l <declared)" = 37 ]
     nm --defined-only --just-symbols --dynamic "$prefix/lib/libvmaf.so" | sort | diff declared -
     nm --defined-only --just-symbols --extern-only "$prefix/lib/libvmaf.a" | sort | diff declared -
 }

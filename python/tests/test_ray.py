@@ -1,5 +1,6 @@
 """A cluster gives one machine's bits, whatever is killed on the way."""
 
+import functools
 import os
 import pickle
 import re
@@ -86,8 +87,13 @@ def wait_until(is_so):
         time.sleep(0.02)
 
 
+@functools.cache
+def on_one_machine(is_title):
+    return vmaf.compare(**(TITLE if is_title else PAIRS))
+
+
 def assert_as_on_one_machine(results, job):
-    alone = vmaf.compare(**job)
+    alone = on_one_machine(job is TITLE)
     assert list(map(bits, results)) == list(map(bits, alone))
     assert results.summary == alone.summary
 
