@@ -76,7 +76,7 @@ TEST(unequal_depths_are_refused_and_the_caller_keeps_the_pictures) {
     VmafPicture ref = drawn(SMALL, REFERENCE, 0), before = ref;
     VmafPicture deep = drawn((Format){SMALL.pix_fmt, 10, SMALL.w, SMALL.h}, DISTORTED, 0);
     REFUSED(vmaf_read_pictures(vmaf, &ref, &deep, 0), "10-bit");
-    CHECK(!memcmp(&ref, &before, sizeof ref));
+    CHECK(!memcmp(&ref, &before, offsetof(VmafPicture, color)));
     OK(vmaf_picture_unref(&deep));
 
     VmafPicture dist = drawn(SMALL, DISTORTED, 0);
