@@ -130,6 +130,7 @@ def test_an_error_names_its_cause(encodes, options, kind, words):
         vmaf.compare("master.y4m", encodes, **options)
 
 
+@pytest.mark.usefixtures("ctrl_c")
 def test_progress_is_shown_and_ctrl_c_stops_the_work(capsys):
     vmaf.compare("master.y4m", LADDER, progress=True)
     assert "/480" in capsys.readouterr().err

@@ -245,6 +245,7 @@ def test_a_batch_is_not_copied():
     assert peak < video.size / 20
 
 
+@pytest.mark.usefixtures("ctrl_c")
 def test_other_threads_run_and_ctrl_c_stops_the_work():
     endless, counts = np.broadcast_to(Y[0], (10**9, *Y[0].shape)), []
 
