@@ -69,10 +69,6 @@ fn failure(cause: crate::Error) -> ComparisonError {
     ComparisonError::of("cannot score the frames")(cause)
 }
 
-fn is_rgb(format: Format) -> bool {
-    format.colour().matrix == Some(Matrix::Rgb)
-}
-
 impl Live {
     /// Says how many frames will come, so that the default back end can take a GPU for many. Without
     /// this, frames in host memory are scored on the CPU.
@@ -214,8 +210,10 @@ const MIXED_DEVICES: &str = "the frames must be all in host memory or all on one
 
 impl Running {
     fn check(&self, pair: &[ArrayPicture; 2], names: &[String; 2]) -> Result<()> {
-        let kind = |format: Format| (format.without_colour(), is_rgb(format));
-        let words = |format| format!("{format} {}", if is_rgb(format) { "RGB" } else { "YUV" });
+        let kind = |format: Format| (format.without_colour(), format.colour().is_rgb());
+        let words = |format: Format| {
+            format!("{format} {}", if format.colour().is_rgb() { "RGB" } else { "YUV" })
+        };
         for ((picture, expected), name) in pair.iter().zip(self.formats).zip(names) {
             if kind(picture.format()) != kind(expected) {
                 let [found, expected] = [picture.format(), expected].map(words);

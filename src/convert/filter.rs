@@ -28,7 +28,7 @@ impl Kernel {
         }
     }
 
-    fn weight(self, distance: f64) -> f64 {
+    pub(super) fn weight(self, distance: f64) -> f64 {
         let x = distance.abs();
         let cubic = |c: f64| match x < 1.0 {
             true => ((2.0 - c) * x + c - 3.0) * x * x + 1.0,

@@ -10,6 +10,7 @@ use bytemuck::{Pod, Zeroable};
 
 use super::affine::Affine;
 use super::encoding::Encoding;
+use super::filter::Kernel;
 use super::fixed::CENTRE;
 use super::light::{gamma, gamut};
 use super::recipe::Recipe;
@@ -80,10 +81,7 @@ impl Linearisation {
 
 /// The weights of samples 0 to 3 at a position from 1 to 2.
 fn catmull_rom(position: f64) -> [f32; 4] {
-    from_fn(|sample| match (sample as f64 - position).abs() {
-        x if x < 1.0 => (1.5 * x - 2.5) * x * x + 1.0,
-        x => ((2.5 - 0.5 * x) * x - 4.0) * x + 2.0,
-    } as f32)
+    from_fn(|sample| Kernel::CatmullRom.weight(sample as f64 - position) as f32)
 }
 
 /// Lagrange's polynomial through Chebyshev's points from 1 to 2. Both ends are among them, so that

@@ -222,6 +222,11 @@ impl Colour {
         self.transfer.is_some_and(Transfer::is_hdr)
     }
 
+    /// Whether it states that the planes are green, blue and red.
+    pub(crate) fn is_rgb(self) -> bool {
+        self.matrix == Some(Matrix::Rgb)
+    }
+
     /// libvmaf's names for the properties that the light of a sample depends on, and that it lacks.
     pub(crate) fn unstated(self) -> Vec<&'static str> {
         let lacks = [

@@ -35,10 +35,6 @@ pub struct Colours {
     may_be_tone_mapped: bool,
 }
 
-fn is_rgb(colour: Colour) -> bool {
-    colour.matrix == Some(Matrix::Rgb)
-}
-
 impl Colours {
     pub fn new(facts: &[Facts; 2], converting: Converting) -> Result<Self> {
         let tags = facts.each_ref().map(|facts| facts.colour());
@@ -47,7 +43,7 @@ impl Colours {
         if is_mixed && converting != Converting::All {
             return hdr_against_sdr(facts, usize::from(tags[1].is_hdr()), "is");
         }
-        let moved = usize::from(!is_rgb(tags[0]) || is_rgb(tags[1]));
+        let moved = usize::from(!tags[0].is_rgb() || tags[1].is_rgb());
         let has_colour = facts.iter().all(|facts| facts.format.planes() > 1);
         let (mut readings, mut tagged) = readings(tags[moved], tags[1 - moved], has_colour);
         if is_mixed || facts.iter().any(|facts| facts.given_colour != Colour::default()) {
@@ -130,13 +126,13 @@ impl Colours {
             return hdr_against_sdr(facts, usize::from(is_hdr), "looks like");
         }
         if self.is_closer(chosen, tagged) {
-            notes.push(wrong_tag(facts, chosen == 0 && !is_rgb(from)));
+            notes.push(wrong_tag(facts, chosen == 0 && !from.is_rgb()));
         }
         let mut readings = [[Colour::default(); 2]; 2];
         if from != to {
             readings[self.moved] = [from, to];
         }
-        if facts.iter().all(|facts| is_rgb(facts.colour())) {
+        if facts.iter().all(|facts| facts.colour().is_rgb()) {
             let yuv = |colour| Colour {
                 levels: Some(Levels::Limited),
                 matrix: Some(Matrix::Bt601),
@@ -155,7 +151,7 @@ fn readings(own: Colour, other: Colour, has_colour: bool) -> (Vec<Reading>, usiz
     let (mut levels, mut matrices) =
         (vec![[range(other); 2]], vec![[other.matrix.or(own.matrix); 2]]);
     let mut stated = 0;
-    if is_rgb(own) && !is_rgb(other) {
+    if own.is_rgb() && !other.is_rgb() {
         // The encoder chose these, and its tags may not say what it did.
         levels = vec![[own.levels, range(other)]];
         levels.extend((range(other) == own.levels).then_some([own.levels, Some(Levels::Limited)]));
@@ -191,7 +187,7 @@ fn readings(own: Colour, other: Colour, has_colour: bool) -> (Vec<Reading>, usiz
     }
 
     let (mut readings, mut tagged) = (Vec::new(), 0);
-    let asked_levels = if is_rgb(own) { 0 } else { levels.len() - 1 };
+    let asked_levels = if own.is_rgb() { 0 } else { levels.len() - 1 };
     for (l, levels) in levels.iter().enumerate() {
         for (m, matrices) in matrices.iter().enumerate() {
             for (t, light) in lights.iter().enumerate() {

@@ -80,16 +80,12 @@ impl Rendering {
     }
 }
 
-fn is_rgb(colour: Colour) -> bool {
-    colour.matrix == Some(Matrix::Rgb)
-}
-
 /// A video's tags, with what goes without saying for its kind.
 fn tags(facts: &Facts) -> Colour {
     let (tags, is_image) = (facts.colour(), facts.is_still());
     tags.or(Colour {
         levels: (is_image && facts.format.planes() == 1).then_some(Levels::Full),
-        transfer: (is_image || is_rgb(tags)).then_some(Transfer::Srgb),
+        transfer: (is_image || tags.is_rgb()).then_some(Transfer::Srgb),
         ..Colour::default()
     })
 }
@@ -105,7 +101,7 @@ fn colours(facts: &[Facts; 2], plain: [Conversion; 2], stated: Colour) -> [Colou
         let found = Colour { levels, ..Colour::default() }.or(own).or(other);
         let found = Colour { siting: tags[side].siting, ..found };
         let stated = Colour { transfer: None, primaries: None, ..stated };
-        if is_rgb(found) { found } else { stated.or(found) }
+        if found.is_rgb() { found } else { stated.or(found) }
     });
     let reference = facts[0].format.with_colour(found[0].or(tags[0]).or(tags[1]));
     let reference = Ssimulacra2::default().colour(reference);
@@ -119,7 +115,7 @@ impl Lighting {
         let (colours, stored) =
             (colours(facts, plain, stated), facts.each_ref().map(Facts::fullest_format));
         for (facts, colour) in facts.iter().zip(colours) {
-            if is_rgb(colour) && facts.format.layout().chroma_shift() != (0, 0) {
+            if colour.is_rgb() && facts.format.layout().chroma_shift() != (0, 0) {
                 refuse!("{} is {}, and so cannot be RGB", facts.name, facts.format);
             }
         }
@@ -133,7 +129,7 @@ impl Lighting {
             Format::new(size[0], size[1], depth, layout).map_err(ComparisonError::of("bad plan"))
         };
         let has_one_depth = stored[0].depth() == stored[1].depth();
-        let is_video = [0, 1].map(|side| !facts[side].is_still() && !is_rgb(colours[side]));
+        let is_video = [0, 1].map(|side| !facts[side].is_still() && !colours[side].is_rgb());
         // A change of depth is a shift, which in full range would move white.
         let is_limited = colours.iter().all(|colour| colour.levels == Some(Levels::Limited));
         let stays_yuv = is_video == [true; 2] && stored[0].layout() == stored[1].layout();
@@ -172,7 +168,7 @@ impl Plan {
         let lit =
             Rendering { conversions: lighting.conversions, colour: Some(lighting.colour), ..plain };
         let backdrops = match &lighting.backdrops[..] {
-            [] if lit.conversions == conversions && !is_rgb(lighting.colour) => return vec![lit],
+            [] if lit.conversions == conversions && !lighting.colour.is_rgb() => return vec![lit],
             [] => vec![None],
             greys => greys.iter().copied().map(Some).collect(),
         };

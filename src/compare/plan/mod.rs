@@ -149,7 +149,7 @@ impl Planner {
         self.conditions.map_or(Ok(()), |depths| require_one_format(facts, depths))?;
         let mut notes = Vec::new();
         let mut colours = Colours::new(facts, self.converting)?.answer(facts, &mut notes)?;
-        for [_, to] in colours.iter_mut().filter(|[from, _]| from.matrix == Some(Matrix::Rgb)) {
+        for [_, to] in colours.iter_mut().filter(|[from, _]| from.is_rgb()) {
             to.matrix = matrix.or(to.matrix);
         }
         self.conclude(facts, Framing::whole(facts), colours, notes)

@@ -63,7 +63,7 @@ impl Extractor for Ssimulacra2Extractor {
             let why = format!("it is made for SDR, and these pictures are HDR ({kind})");
             return Err(Self::unsupported(why));
         }
-        if colour.matrix == Some(Matrix::Rgb) && format.layout().chroma_shift() != (0, 0) {
+        if colour.is_rgb() && format.layout().chroma_shift() != (0, 0) {
             let why = format!("RGB is {}, and these pictures are {format}", Layout::Yuv444);
             return Err(Self::unsupported(why));
         }
